@@ -21,6 +21,11 @@ def compiled(function: Function) -> Function:
     Where start-up counts, avoid NumPy's reductions (`.sum()`, `.mean()`) in such a function:
     loading one makes Numba import SciPy's linear algebra, which takes 0.2 s.
     """
+    return _jit(function, nogil=True)
+
+
+def brief(function: Function) -> Function:
+    """As `compiled`, for a function that is done sooner than another thread could take over."""
     return _jit(function)
 
 
@@ -46,6 +51,6 @@ def _jit(function: Function, **options: bool) -> Function:
     # Every fast-math licence but the two that assume no NaN or infinity: NaN means unknown here.
     fastmath = {"reassoc", "contract", "arcp", "afn", "nsz"}
     njit: Any = numba.njit  # its stubs leave out `_nrt`
-    jit = njit(function, nogil=True, error_model="numpy", fastmath=fastmath, **options)
+    jit = njit(function, error_model="numpy", fastmath=fastmath, **options)
     jit._cache = Cache(function)
     return cast(Function, jit)

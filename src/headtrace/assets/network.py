@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from headtrace.arrays import Floats
@@ -28,7 +27,7 @@ class Network:
         self.input_px = self._runner.input_px
 
     def __call__(self, image: Floats) -> list[Floats]:
-        """Run on one image of shape (input_px, input_px, channels)."""
+        """Run on one float32 image of shape (input_px, input_px, channels)."""
         return self._runner.run(image)
 
 
@@ -41,11 +40,11 @@ class _Runner(threading.local):
             self._interpreter.allocate_tensors()
         image = self._interpreter.get_input_details()[0]
         self.input_px = int(image["shape"][1])
-        self._input = self._interpreter.tensor(image["index"])
+        self._input = image["index"]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
     def run(self, image: Floats) -> list[Floats]:
-        np.copyto(self._input()[0], image)
+        self._interpreter.set_tensor(self._input, image[None])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
 

@@ -1,10 +1,11 @@
-"""Google's two BlazeFace networks, each of which looks at one square view of a picture."""
+"""Google's two BlazeFace networks, each of which looks at one view of a picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 
-from headtrace.arrays import Floats
+from headtrace.arrays import Bytes, Floats
 from headtrace.assets.model_file import bundled_path, read_model
 from headtrace.assets.network import Network
 from headtrace.faces import Rows
@@ -12,8 +13,8 @@ from headtrace.geometry.overlap import same_place
 from headtrace.geometry.regions import pixels_from_region
 from headtrace.media.picture import Picture
 
-# For each network, its grids of anchors: cells on a side, and anchors in a cell.
-_GRIDS = {"blazeface-short": [(16, 2), (8, 6)], "blazeface-full": [(48, 1)]}
+# For each network, its grids of anchors: a cell's side in pixels, and the anchors in a cell.
+_GRIDS = {"blazeface-short": [(8, 2), (16, 6)], "blazeface-full": [(4, 1)]}
 
 MIN_SCORE = 0.3
 """Low, because a landmarker has the last word on every candidate."""
@@ -28,14 +29,19 @@ class Detections(Rows):
 
 
 class BlazeFace:
-    def __init__(self, name: str) -> None:
-        self._network = Network(read_model(bundled_path(name), name))
-        self._anchors = np.concatenate([_anchors(*grid) for grid in _GRIDS[name]])
+    def __init__(self, name: str, input_px: tuple[int, int]) -> None:
+        model = read_model(bundled_path(name), name)
+        graph = _resized(model.arrays["graph"], *input_px)
+        self._network = Network(replace(model, arrays={"graph": graph}))
+        self._size_px = size_px = max(input_px)
+        self._middle = tuple(slice((size_px - px) // 2, (size_px + px) // 2) for px in input_px[::-1])
+        grids = [_anchors_px(input_px, *grid) for grid in _GRIDS[name]]
+        self._anchors = np.concatenate(grids) / size_px
 
     def detect(self, picture: Picture, view: Floats) -> Detections:
-        """The faces in one region of the picture, best first."""
-        size_px = self._network.input_px
-        image = picture.crop_rgb(view, size_px)
+        """The faces in the middle of one region of the picture, best first."""
+        size_px = self._size_px
+        image = picture.crop_rgb(view, size_px)[self._middle]
         image *= 2
         image -= 1
         offsets_px, logits = self._network(image)
@@ -55,9 +61,30 @@ class BlazeFace:
         return Detections(np.column_stack([boxes[:, :3], turns]), scores)
 
 
-def _anchors(cells: int, per_cell: int) -> Floats:
-    steps = (np.arange(cells) + 0.5) / cells - 0.5
-    return np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2).repeat(per_cell, axis=0)
+def _resized(graph: Bytes, width_px: int, height_px: int) -> Bytes:
+    """The same convolutions on an input of another size. The runtime works out the other shapes."""
+    data = bytearray(graph)
+    model = schema.Model.GetRootAs(data)
+    net = model.Subgraphs(0)
+    input_shape = net.Tensors(net.Inputs(0)).ShapeAsNumpy()
+    usual_px, input_shape[1:3] = int(input_shape[1]), (height_px, width_px)
+    for operator in map(net.Operators, range(net.OperatorsLength())):
+        code = model.OperatorCodes(operator.OpcodeIndex()).DeprecatedBuiltinCode()
+        if code in (schema.BuiltinOperator.RESIZE_BILINEAR, schema.BuiltinOperator.RESHAPE):
+            if operator.InputsLength() < 2:  # these leave their length open already
+                continue
+            shape = model.Buffers(net.Tensors(operator.Inputs(1)).Buffer()).DataAsNumpy().view("<i4")
+            if code == schema.BuiltinOperator.RESHAPE:
+                shape[1] = -1
+            else:
+                shape[:] = shape * (height_px, width_px) // usual_px
+    return np.frombuffer(data, np.uint8)
+
+
+def _anchors_px(input_px: tuple[int, int], cell_px: int, per_cell: int) -> Floats:
+    """From the input's centre."""
+    steps = [np.arange(cell_px / 2, side_px, cell_px) - side_px / 2 for side_px in input_px]
+    return np.stack(np.meshgrid(*steps), axis=-1).reshape(-1, 2).repeat(per_cell, axis=0)
 
 
 def _blend(boxes: Floats, scores: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from headtrace.detection.views import View, turned_views, upright_views
 from headtrace.errors import InputError
 from headtrace.geometry.overlap import same_place
 from headtrace.media.picture import Picture
-from headtrace.threads import helpers
+from headtrace.threads import crew
 
 MAX_FACES = 1000
 
@@ -34,9 +34,9 @@ class Detector:
         """The faces in one or more views, each once, best first."""
 
         def detect(view: View) -> Detections:
-            return _network(view.network).detect(picture, view.region)
+            return _network(view.network, view.input_px).detect(picture, view.region)
 
-        return _merge(list((helpers().map if len(views) > 2 else map)(detect, views)))
+        return _merge(crew().map(detect, views) if len(views) > 2 else [*map(detect, views)])
 
     def or_turned(self, picture: Picture, upright: Detections) -> Detections:
         """Unless some face is surely upright, add those that show when the picture is turned."""

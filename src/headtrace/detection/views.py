@@ -1,15 +1,22 @@
-"""Which squares of a picture the networks must look at to see every face in it."""
+"""Which parts of a picture the networks must look at to see every face in it."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from headtrace.arrays import Floats
 
-# The smallest face that each network finds reliably, as a share of its view's side.
-_SMALLEST_SHARE = {"blazeface-short": 0.13, "blazeface-full": 0.07}
-_MAX_ZOOM = 4.0
+_NEAR_SIDE_PX = 128
+_NEAR_SHARE = 0.13
+"""The smallest face that the short-range network finds reliably, over the side of its view."""
+_FAR_FACE_PX = 12.75
+"""The smallest that the full-range network does, in the pixels of its input."""
+_FAR_INPUTS_PX = ((192, 192), (192, 160), (160, 160), (160, 96), (96, 160))
+"""Its time goes by its input's area, so the input follows the picture's shape. But each of these
+takes 25 ms and 10 MB to load."""
+_MAX_ZOOM = 5.0
 """Between one level of tiles and the next."""
 _OVERLAP = 0.6
 
@@ -17,6 +24,9 @@ _OVERLAP = 0.6
 class View(NamedTuple):
     network: str
     region: Floats
+    """A square. The network sees its middle, and all of it along the longer side of `input_px`."""
+    input_px: tuple[int, int] = (_NEAR_SIDE_PX, _NEAR_SIDE_PX)
+    """Width and height."""
 
 
 def whole_view(width_px: int, height_px: int, turn_rad: float = 0.0) -> View:
@@ -40,26 +50,33 @@ def turned_views(width_px: int, height_px: int) -> list[View]:
 def upright_views(width_px: int, height_px: int, smallest_face_px: float) -> list[View]:
     """The whole picture, then levels of overlapping tiles until the smallest face shows."""
     views = [whole_view(width_px, height_px)]
-    if views[0].region[2] * _SMALLEST_SHARE["blazeface-short"] <= smallest_face_px:
-        return views
-    share = _SMALLEST_SHARE["blazeface-full"]
-    longest_px = max(width_px, height_px)
-    zoom = max(longest_px * share / smallest_face_px, 1)
-    levels = max(math.ceil(math.log(zoom, _MAX_ZOOM)), 1)
-    # A face too small for one level lies mostly whole in some tile of the next.
-    overlap_px = _OVERLAP * _SMALLEST_SHARE["blazeface-short"] * longest_px
-    for side_px in np.geomspace(longest_px, longest_px / zoom, levels + 1)[1:]:
-        views += [
-            View("blazeface-full", np.array([x, y, side_px, 0.0]))
-            for y in _centres(height_px, side_px, overlap_px)
-            for x in _centres(width_px, side_px, overlap_px)
-        ]
-        overlap_px = _OVERLAP * share * side_px
+    zoom = views[0].region[2] * _NEAR_SHARE / smallest_face_px
+    levels = max(math.ceil(math.log(zoom, _MAX_ZOOM)), 0)
+    sizes_px = [smallest_face_px * zoom ** (1 - level / levels) for level in range(levels)]
+    for largest_px, smallest_px in pairwise([*sizes_px, smallest_face_px]):
+        # A face too small for the level before lies mostly whole in some tile of this one.
+        views += _tiles((width_px, height_px), smallest_px / _FAR_FACE_PX, _OVERLAP * largest_px)
     return views
 
 
-def _centres(length_px: int, side_px: float, overlap_px: float) -> Floats:
-    if length_px <= side_px + 0.5:
-        return np.array([(length_px - 1) / 2])
-    count = math.ceil((length_px - overlap_px) / (side_px - overlap_px))
-    return np.linspace(side_px / 2, length_px - side_px / 2, count) - 0.5
+def _tiles(size_px: tuple[int, int], step_px: float, overlap_px: float) -> list[View]:
+    """The cheapest cover in which a pixel of the network's input spans at most `step_px`."""
+
+    def counts_of(input_px: tuple[int, int]) -> list[int]:
+        return [
+            max(math.ceil((length_px - overlap_px) / (px * step_px - overlap_px)), 1)
+            for length_px, px in zip(size_px, input_px, strict=True)
+        ]
+
+    input_px = min(_FAR_INPUTS_PX, key=lambda px: math.prod([*counts_of(px), *px]))
+    axes = list(zip(size_px, counts_of(input_px), input_px, strict=True))
+    # What room the tiles have to spare goes to a closer look.
+    step_px = max((length_px + (n - 1) * overlap_px) / (n * px) for length_px, n, px in axes)
+    xs, ys = (_centres_px(length_px, n, px * step_px) for length_px, n, px in axes)
+    side_px = max(input_px) * step_px
+    return [View("blazeface-full", np.array([x, y, side_px, 0]), input_px) for y in ys for x in xs]
+
+
+def _centres_px(length_px: int, count: int, tile_px: float) -> list[float]:
+    shares = [0.5] if count == 1 else [i / (count - 1) for i in range(count)]
+    return [(length_px - 1) / 2 + (share - 0.5) * (length_px - tile_px) for share in shares]

@@ -17,7 +17,7 @@ from headtrace.synth.heads import DEFAULT_HEAD, anchored_head
 from headtrace.synth.truth import Truth, truth_columns
 from headtrace.tables.record import new_record
 from headtrace.tables.writer import Columns, check_record_is_ours, open_table
-from headtrace.workers.local import core_count
+from headtrace.threads import core_count
 from headtrace.workers.pool import Workers, kept, scratch_folder
 
 _CHUNK_ROWS = 256

@@ -1,9 +1,11 @@
 """Getting tasks tracked, here or in workers, and their rows to their tables in order."""
 
+import math
 import tempfile
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -85,7 +87,7 @@ class _Delegation:
         groups = list(self._groups())
         try:
             while groups:
-                calls = [({n: self._work[n][0] for n in group},) for group in groups]
+                calls = [({n: self._task(n, workers) for n in group},) for group in groups]
                 results = workers.run(self._handover.track, calls, scratch, self._read_progress)
                 alone: list[list[int]] = []
                 with closing(results):
@@ -99,6 +101,11 @@ class _Delegation:
             for number in sorted(n for turn in self._turns.values() for n in turn):
                 self._deliver(number, self._ready.get(number))
             raise
+
+    def _task(self, number: int, workers: Workers) -> Task:
+        """A file that is a small part of the whole leaves the other cores to the other files."""
+        share = max(self._meter.weights[number] / self._meter.total, 1 / (workers.jobs or math.inf))
+        return replace(self._work[number][0], core_share=share)
 
     def _groups(self) -> Iterator[list[int]]:
         size = min(len(self._work) // 64 + 1, _PHOTOS_A_CALL)

@@ -21,7 +21,7 @@ from headtrace.tables.pose_reader import read_pose_table
 from headtrace.tables.pose_table import POSE_COLUMNS, POSITION_COLUMNS, face_columns
 from headtrace.tables.record import as_attrs, new_record
 from headtrace.tables.writer import Columns, check_table_name, joined, write_table
-from headtrace.threads import helpers
+from headtrace.threads import crew
 from headtrace.tracking.poses import check_relative_to, estimate_poses
 
 _ROWS_AT_ONCE = 2048
@@ -109,7 +109,7 @@ def _measure(
         poses = estimate_poses(estimator, seen, camera or UNIT_CAMERA, relative_to)
         return face_columns(Faces(part, Landmarks(scheme, points_px), poses))
 
-    spread = helpers().map if getattr(estimator, "is_thread_safe", False) else map
+    spread = crew().map if getattr(estimator, "is_thread_safe", False) else map
     with threadpool_limits(1):  # on matrices this small, BLAS's own threads only spin
         parts = list(spread(columns_of, np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)))
     values = pd.DataFrame(joined(parts), index=rows).reindex(table.rows.index)

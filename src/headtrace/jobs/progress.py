@@ -23,8 +23,8 @@ class Meter:
     """Files are known by their place among the `sources`, and weighed in bytes of video."""
 
     def __init__(self, sources: Iterable[str], report: Callable[[Progress], None] | None) -> None:
-        self._weights = [_weight(source) for source in sources]
-        self.total = sum(self._weights)
+        self.weights = [_weight(source) for source in sources]
+        self.total = sum(self.weights)
         self._report, self._start_s = report, monotonic()
         self._reached: dict[int, tuple[float, int]] = {}
         self._done, self._frames = 0.0, 0
@@ -38,11 +38,11 @@ class Meter:
         return self.elapsed_s * (self.total / max(self._done, 1) - 1)
 
     def update(self, index: int, frames: int, expected_frames: int | None) -> None:
-        done = self._weights[index] * (min(frames / expected_frames, 1) if expected_frames else 0)
+        done = self.weights[index] * (min(frames / expected_frames, 1) if expected_frames else 0)
         self._advance(index, done, frames)
 
     def finish(self, index: int, frames: int) -> None:
-        self._advance(index, self._weights[index], frames)
+        self._advance(index, self.weights[index], frames)
         del self._reached[index]
 
     def _advance(self, index: int, done: float, frames: int) -> None:

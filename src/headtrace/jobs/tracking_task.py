@@ -40,6 +40,7 @@ class Task:
     among_videos: bool = False
     among_others: bool = False
     """Whether its table also holds videos, and any other input; OpenFace's layout follows these."""
+    core_share: float = 1.0
 
 
 @dataclass
@@ -107,7 +108,7 @@ class FileTracker:
 
     def _track_video(self, task: Task, outcome: Outcome) -> Iterator[Batch]:
         with ExitStack() as stack:
-            video = stack.enter_context(Video(task.source))
+            video = stack.enter_context(Video(task.source, exact=False, core_share=task.core_share))
             outcome.expected_frames = video.expected_frames
             outcome.size_px = video.width_px, video.height_px
             camera = outcome.camera = self._cameras.camera_for(*outcome.size_px)

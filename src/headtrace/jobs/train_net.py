@@ -8,8 +8,9 @@ from pathlib import Path
 from headtrace.assets.model_file import check_model_output
 from headtrace.errors import UsageError
 from headtrace.files import AnyPath, refuse_to_replace
+from headtrace.threads import core_count
 from headtrace.training.net.recipe import read_recipe
-from headtrace.workers.local import check_jobs, core_count
+from headtrace.workers.local import check_jobs
 
 _FEW_RENDERS = 96
 

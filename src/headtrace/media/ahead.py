@@ -1,9 +1,11 @@
 """Reading ahead in a stream of items."""
 
 import threading
-from collections.abc import Generator, Iterable, Iterator
-from queue import SimpleQueue
-from typing import TypeVar
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Generic, TypeVar
+
+from headtrace.threads import Job, crew
 
 Item = TypeVar("Item")
 
@@ -17,30 +19,47 @@ def with_next(items: Iterable[Item]) -> Iterator[tuple[Item, Item | None]]:
         item = following
 
 
-def ahead(items: Iterator[Item], count: int) -> Generator[Item, None, None]:
-    """The same items, then any exception, made on a thread of their own. Closing stops it."""
-    queue: SimpleQueue[Item | BaseException] = SimpleQueue()
-    room, stopped = threading.Semaphore(count), threading.Event()
+class Ahead(Generic[Item]):
+    """The same items, then any exception, made early by threads that have nothing else to do."""
 
-    def produce() -> None:
-        try:
-            while room.acquire() and not stopped.is_set():
-                queue.put(next(items))
-        except BaseException as end:
-            queue.put(end)
+    def __init__(self, items: Iterator[Item], count: int) -> None:
+        self._items, self._count, self._crew = items, count, crew()
+        self._ready: deque[Item | Exception] = deque()
+        self._job: Job[None] | None = None
+        self._has_ended = False
+        self._planning, self._making = threading.Lock(), threading.Lock()
 
-    burst, taken = max(count // 2, 1), 0
-    thread = threading.Thread(target=produce, daemon=True)
-    thread.start()
-    try:
-        while not isinstance(item := queue.get(), BaseException):
-            # Waking the thread for many items at once keeps it out of the others' way.
-            if (taken := taken + 1) % burst == 0:
-                room.release(burst)
+    def __iter__(self) -> Iterator[Item]:
+        while True:
+            while (job := self._plan()) and not self._ready:
+                job.result()
+            if not self._ready or isinstance(item := self._ready.popleft(), StopIteration):
+                return
+            if isinstance(item, Exception):
+                raise item
+            self._plan()
             yield item
-        if not isinstance(item, StopIteration):
-            raise item
-    finally:
-        stopped.set()
-        room.release()
-        thread.join()
+
+    def close(self) -> None:
+        """Once this returns, no thread touches the source again."""
+        self._has_ended = True
+        with self._making:
+            self._ready.clear()
+
+    def _plan(self) -> Job[None] | None:
+        with self._planning:
+            if not (self._job or self._has_ended) and len(self._ready) < self._count:
+                self._job = self._crew.start(self._make, can_wait=True)
+            return self._job
+
+    def _make(self) -> None:
+        with self._making:
+            try:
+                if not self._has_ended:
+                    self._ready.append(next(self._items))
+            except Exception as end:
+                self._ready.append(end)
+                self._has_ended = True
+        with self._planning:
+            self._job = None
+        self._plan()

@@ -94,20 +94,16 @@ def _shrink(
     start = first_columns[0] * channels
     stop = (first_columns[-1] + column_weights.shape[1]) * channels
     offsets = ((first_columns - first_columns[0]) * channels).astype(np.uint64)
-    band, narrow = np.empty((_BAND, stop - start), np.float32), np.empty((_BAND, side), np.float32)
+    band, narrow = np.zeros((_BAND, stop - start), np.float32), np.empty((_BAND, side), np.float32)
     level = np.float32(black)
     shrunk = np.zeros((len(mix), side, side), np.float32)
     for first in range(0, side, _BAND):
         count = min(_BAND, side - first)
-        band[:], is_inside = 0, False
+        is_inside = False
         for row in range(count):
-            for tap in range(row_weights.shape[1]):
-                weight = row_weights[first + row, tap]
-                if weight > 0:
-                    is_inside = True
-                    source = rows[(first_rows[first + row] + tap) * skip + skip // 2, start:stop]
-                    for i in range(len(source)):
-                        band[row, i] += weight * (np.float32(source[i]) - level)
+            top_row = first_rows[first + row] * skip + skip // 2
+            weights = row_weights[first + row]
+            is_inside |= _flatten(rows, top_row, skip, start, weights, level, band[row])
         for channel in range(channels if is_inside else 0):
             _narrow(band, offsets, column_weights, channel, channels, narrow)
             for layer in range(len(mix)):
@@ -116,6 +112,32 @@ def _shrink(
                     for i in range(side):
                         shrunk[layer, first + row, i] += share * narrow[row, i]
     return shrunk
+
+
+@inlined
+def _flatten(
+    rows: Bytes, top: int, skip: int, start: int, weights: Floats, level: float, line: Floats
+) -> bool:
+    """Weigh some rows into one line, and say whether any of them counted.
+
+    A large frame is seldom in the cache. Four rows are read at once, so that their waits overlap.
+    """
+    zero, last = np.float32(0), len(weights) - 1
+    whole = zero
+    for weight in weights:
+        whole += weight
+    for i in range(len(line)):
+        line[i] = -level * whole
+    for tap in range(0, len(weights) if whole > 0 else 0, 4):
+        second, third, fourth = min(tap + 1, last), min(tap + 2, last), min(tap + 3, last)
+        a, row_a = weights[tap], rows[top + tap * skip, start:]
+        b, row_b = weights[second] if second > tap else zero, rows[top + second * skip, start:]
+        c, row_c = weights[third] if third > second else zero, rows[top + third * skip, start:]
+        d, row_d = weights[fourth] if fourth > third else zero, rows[top + fourth * skip, start:]
+        for i in range(len(line) if a + b + c + d > 0 else 0):
+            upper = a * np.float32(row_a[i]) + b * np.float32(row_b[i])
+            line[i] += upper + c * np.float32(row_c[i]) + d * np.float32(row_d[i])
+    return whole > 0
 
 
 @inlined

@@ -12,15 +12,16 @@ from typing import Any, Self
 import av
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.codeccontext import VideoCodecContext
 
 from headtrace.arrays import Bytes
 from headtrace.errors import InputError
 from headtrace.files import AnyPath, check_input
-from headtrace.media.ahead import ahead
+from headtrace.media.ahead import Ahead
 from headtrace.media.cut_off import is_cut_off
 from headtrace.media.picture import Picture
 from headtrace.media.video_layout import Display, Layout
-from headtrace.workers.local import core_count
+from headtrace.threads import core_count
 
 MAX_FRAME_PIXELS = 8192 * 8192
 
@@ -36,6 +37,8 @@ _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if _IS_STRICT_ON_
 _FRAMES_AHEAD = 48
 _PIXELS_AHEAD = 6 * 1920 * 1080
 _MAX_DECODER_THREADS = 6
+_PIXELS_DECODING = 3 * 3840 * 2160
+"""In all of the decoder's threads, each of which holds frames of its own."""
 _PIXELS_A_FACE = 1_100_000
 """Decoding this many takes about as long as measuring a face."""
 _CLOCK_RESET_S = 1.0
@@ -60,13 +63,18 @@ class Frame:
 
 
 class Video:
-    """A local video file, to be read once, in a `with` block. It decodes on a thread of its own."""
+    """A local video file, to be read once, in a `with` block. It decodes ahead of the reader."""
 
-    def __init__(self, path: AnyPath) -> None:
+    def __init__(self, path: AnyPath, *, exact: bool = True, core_share: float = 1) -> None:
+        """Unless `exact`, large frames may differ a little from a player's, and come sooner.
+
+        `core_share` is how much of the machine this video may take, where others are being read.
+        """
         self.path = path
         with ExitStack() as stack:
             self._container = stack.enter_context(_open(path))
             self._stream = _video_stream(path, self._container)
+            _tune(self._stream.codec_context, exact, core_share * core_count())
             self.fps = float(self._stream.guessed_rate or self._stream.average_rate or 25)
             duration_s = (self._container.duration or 0) / av.time_base
             self.expected_frames = self._stream.frames or round(duration_s * self.fps) or None
@@ -75,7 +83,7 @@ class Video:
             first = next(frames)
             self.width_px, self.height_px = first.picture.width_px, first.picture.height_px
             count = min(max(_PIXELS_AHEAD // (self.width_px * self.height_px), 1), _FRAMES_AHEAD)
-            rest = stack.enter_context(closing(ahead(frames, count)))
+            rest = stack.enter_context(closing(Ahead(frames, count)))
             self._frames = chain(iter([first]), rest)  # a list would keep its frame to the end
             self._resources = stack.pop_all()
 
@@ -190,9 +198,16 @@ def _video_stream(path: AnyPath, container: InputContainer) -> av.VideoStream:
     if codec.width * codec.height > MAX_FRAME_PIXELS:
         raise InputError(path, f"a frame may have at most {MAX_FRAME_PIXELS // 10**6} megapixels")
     codec.options["max_pixels"] = str(MAX_FRAME_PIXELS)
-    codec.thread_type = "AUTO"
-    # Threads cost the decoder a fifth more work, so it gets only its share of the cores.
-    pixels = codec.width * codec.height
-    wanted = math.ceil(core_count() * pixels / (pixels + _PIXELS_A_FACE))
-    codec.thread_count = min(max(wanted, 1), _MAX_DECODER_THREADS)
     return streams[0]
+
+
+def _tune(codec: VideoCodecContext, exact: bool, cores: float) -> None:
+    pixels = max(codec.width * codec.height, 1)
+    if codec.name == "h264" and pixels > _PIXELS_A_FACE and not exact:
+        # No frame is predicted from these, so nothing builds up. It saves a tenth of the time.
+        codec.options["skip_loop_filter"] = "noref"
+    # Threads cost the decoder a fifth more work, so it gets them only if its share is more than a
+    # core. They wait for each other, and then it takes two to keep a core busy.
+    cores = math.ceil(cores * pixels / (pixels + _PIXELS_A_FACE))
+    most = min(max(_PIXELS_DECODING // pixels, 2), _MAX_DECODER_THREADS)
+    codec.thread_type, codec.thread_count = "AUTO", min(2 * cores, most) if cores > 1 else 1

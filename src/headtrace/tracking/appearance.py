@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headtrace.arrays import Bytes, Floats
+from headtrace.arrays import Bytes, Floats, brief
 from headtrace.media.picture import Picture
 
 _COLOUR_WEIGHT = 3.0
@@ -27,12 +27,17 @@ def glimpse_of(picture: Picture, region: Floats) -> Floats:
     return picture.crop_grey(region, 10)
 
 
+@brief
 def face_changed(before: Floats, after: Floats) -> bool:
     """Whether most of a face differs between two glimpses, and not just in brightness."""
-    if np.count_nonzero(np.abs(after - before) > 0.035) < 0.6 * after.size:
-        return False
-    before, after = before - before.mean(), after - after.mean()
-    return bool(np.vdot(before, after) < 0.95 * np.linalg.norm(before) * np.linalg.norm(after))
+    changed, count = 0, before.size
+    sum_a = sum_b = sum_aa = sum_bb = sum_ab = 0.0
+    for a, b in zip(before.flat, after.flat):  # noqa: B905 (Numba's has no `strict`)
+        changed += abs(a - b) > 0.035
+        sum_a, sum_b = sum_a + a, sum_b + b
+        sum_aa, sum_bb, sum_ab = sum_aa + a * a, sum_bb + b * b, sum_ab + a * b
+    spreads = max((sum_aa - sum_a**2 / count) * (sum_bb - sum_b**2 / count), 0)
+    return changed >= 0.6 * count and sum_ab - sum_a * sum_b / count < 0.95 * np.sqrt(spreads)
 
 
 def scene_of(picture: Picture) -> Bytes:

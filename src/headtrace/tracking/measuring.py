@@ -1,14 +1,14 @@
 """Measuring the followed faces, with a head start on the next frame where there is one."""
 
-from concurrent.futures import Future
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from headtrace.faces import Landmarker, Landmarks
 from headtrace.media.picture import Picture
-from headtrace.threads import helpers
-from headtrace.tracking.stills import is_face, regions_of
+from headtrace.threads import Job, crew
+from headtrace.tracking.stills import PRESENT, presence_of, regions_of
 from headtrace.tracking.track import region_change
 
 Crops = list[list[float]]
@@ -25,7 +25,7 @@ A turn that lags would change the size of quick rolls, so it is held closer.
 
 class _Guess(NamedTuple):
     crops: Crops
-    found: "Future[Landmarks] | None"
+    found: Job[Landmarks] | None
 
 
 class Measurer:
@@ -55,8 +55,8 @@ class Measurer:
         good = [row for row in rows if is_alike and _is_near(guess.crops[row], crops[row])]
         if upcoming and self._may_share:
             # Guesses that have just failed would most likely fail again, and waste a core.
-            find, regions = self._landmarker.find, np.array(upcoming[1])
-            started = helpers().submit(find, upcoming[0], regions) if good else None
+            find = partial(self._landmarker.find, upcoming[0], np.array(upcoming[1]))
+            started = crew().start(find) if good else None
             self._guess = _Guess(upcoming[1], started)
         if good and guess.found:
             found = self._again(picture, guess.found.result(), crops, sorted({*rows} - {*good}))
@@ -93,9 +93,10 @@ def _is_near(guessed: list[float], crop: list[float]) -> bool:
 
 def is_there(picture: Picture, found: Landmarks) -> list[bool]:
     """A face whose centre has left the picture is mostly the landmarker's invention."""
+    width_px, height_px = picture.width_px, picture.height_px
     return [
-        present and 0 <= x < picture.width_px and 0 <= y < picture.height_px and side > 0
-        for present, (x, y, side, _) in zip(
-            is_face(found).tolist(), regions_of(found).tolist(), strict=True
+        presence >= PRESENT and 0 <= x < width_px and 0 <= y < height_px and side > 0
+        for presence, (x, y, side, _) in zip(
+            presence_of(found).tolist(), regions_of(found).tolist(), strict=True
         )
     ]

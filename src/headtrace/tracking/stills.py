@@ -11,6 +11,9 @@ from headtrace.geometry.overlap import overlaps
 from headtrace.media.picture import Picture
 from headtrace.tracking.track import region_change
 
+PRESENT = 0.5
+"""The presence from which a landmarker holds that a face is there."""
+
 _MAX_RECROPS = 3
 _SETTLED = 0.1
 """The change of a region, in sides and radians, under which another pass gains nothing."""
@@ -65,7 +68,7 @@ def _recrop(
         regions[moving] = after
         # A poor first crop can hide a face, so a fair candidate gets a second: upright, because
         # the detector takes its turn from the eyes, and at profile that can point anywhere.
-        is_weak = presence[moving] < 0.5
+        is_weak = presence[moving] < PRESENT
         retry = is_weak & (candidates.scores[moving] > _FAIR_SCORE) & (attempt == 0)
         level = moving[retry & (np.abs(candidates.regions[moving, 3]) > _SETTLED)]
         regions[level] = candidates.regions[level] * (1, 1, 1, 0)
@@ -74,7 +77,7 @@ def _recrop(
 
 
 def is_face(found: Landmarks) -> Bools:
-    return presence_of(found) >= 0.5
+    return presence_of(found) >= PRESENT
 
 
 def presence_of(found: Landmarks) -> Floats:

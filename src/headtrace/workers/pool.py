@@ -17,7 +17,8 @@ from typing import Any, Protocol, TypeVar
 
 from headtrace.errors import InputError, UsageError
 from headtrace.files import writing
-from headtrace.workers.local import LocalPool, check_jobs, core_count
+from headtrace.threads import core_count
+from headtrace.workers.local import LocalPool, check_jobs
 
 Result = TypeVar("Result")
 

@@ -1,14 +1,46 @@
-"""From the network's output vectors to rotations and points in the picture."""
+"""From the network's output vectors to faces in the picture.
+
+This runs for every frame, where thirty small NumPy calls would cost a tenth of the network's time.
+"""
 
 import numpy as np
 
-from headtrace.arrays import Floats, compiled
+from headtrace.arrays import Floats, brief
 from headtrace.landmarkers.net import outputs as out
 
 _AXES, _CENTRE, _SHAPE = out.AXES.start, out.CENTRE.start, out.SHAPE.start
+_OPENNESS, _VISIBILITY = out.OPENNESS.start, out.VISIBILITY.start
+
+# From the network's own expected error to a bound that holds nine times in ten on real photos.
+# The floor is what no crop shows: how a face sits on its skull. Both are set on AFLW2000.
+_ERROR_GAIN, _ERROR_FLOOR_DEG = 4.0, 3.8
+_USELESS_DEG, _USELESS_UPSIDE_DOWN_DEG = 16.0, 6.0
+"""A face whose pose is expected to be this far off counts as absent."""
 
 
-@compiled
+@brief
+def judge(vectors: Floats, rotations: Floats) -> tuple[Floats, Floats, Floats]:
+    """Probabilities, each in its logit's place; `error_deg`; and the openness of what shows."""
+    count = len(vectors)
+    shares, errors_deg, openness = np.empty((count, _SHAPE)), np.empty(count), np.empty((count, 3))
+    for face in range(count):
+        vector = vectors[face]
+        for i in range(_SHAPE):
+            shares[face, i] = 1 / (1 + np.exp(-vector[i]))
+        expected_deg = np.degrees(np.exp(vector[out.LOG_ERROR]))
+        errors_deg[face] = np.hypot(_ERROR_GAIN * expected_deg, _ERROR_FLOOR_DEG)
+        useless_deg = _USELESS_DEG if rotations[face, 1, 1] > 0 else _USELESS_UPSIDE_DOWN_DEG
+        shares[face, out.PRESENCE] *= expected_deg < useless_deg
+        for part, points in enumerate(out.OPENNESS_POINTS):
+            seen = 0.0
+            for point in points:
+                seen += shares[face, _VISIBILITY + point]
+            shows = seen > len(points) / 2
+            openness[face, part] = max(vector[_OPENNESS + part], 0) if shows else np.nan
+    return shares, errors_deg, openness
+
+
+@brief
 def place(vectors: Floats, regions: Floats) -> tuple[Floats, Floats, Floats]:
     """Rotations (n, 3, 3), points with their depth (n, 68, 3) in pixels, and the next regions."""
     rotations, points = np.empty((len(vectors), 3, 3)), np.empty((len(vectors), 68, 3))
@@ -43,7 +75,7 @@ def place(vectors: Floats, regions: Floats) -> tuple[Floats, Floats, Floats]:
     return rotations, points, following
 
 
-@compiled
+@brief
 def _square_up(vector: Floats, rotation: Floats) -> None:
     """Make the two axes square, evenly about the line half-way between them."""
     x, y = _unit(vector[_AXES : _AXES + 3]), _unit(vector[_AXES + 3 : _AXES + 6])
@@ -55,6 +87,6 @@ def _square_up(vector: Floats, rotation: Floats) -> None:
         rotation[i, 2] = across[j] * between[k] - across[k] * between[j]
 
 
-@compiled
+@brief
 def _unit(vector: Floats) -> Floats:
     return vector / np.sqrt(vector[0] ** 2 + vector[1] ** 2 + vector[2] ** 2)

@@ -1,4 +1,4 @@
-"""Building a LiteRT graph from the plain weights in a model file.
+"""Building a LiteRT graph of the convolutions, from the plain weights in a model file.
 
 The file holds arrays and a list of layers, so training can go on from it, and the runtime's native
 code never parses a graph that came from elsewhere.
@@ -12,7 +12,6 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from headtrace.arrays import Bytes, Floats
-from headtrace.landmarkers.net.outputs import CONTRAST_FLOOR
 
 NORM_EPSILON = 1e-5
 
@@ -20,23 +19,19 @@ _RELU = schema.ActivationFunctionType.RELU
 
 
 def build_graph(
-    input_px: int, layers: Sequence[Mapping[str, Any]], arrays: Mapping[str, Floats]
+    input_px: int, layers: Sequence[Mapping[str, Any]], weights: Mapping[str, Floats]
 ) -> Bytes:
     """A layer has its weights' `name`, a `stride`, `relu`, and a `skip` back to what it adds."""
-    weights = {name: array.astype(np.float32) for name, array in arrays.items()}
     graph = _Graph()
     image = graph.tensor((1, input_px, input_px, 1))
-    maps = [_standardise(graph, image)]
+    maps = [image]
     for layer in layers:
         kernel, bias = _folded(weights, layer["name"])
         x = _convolve(graph, maps[-1], kernel, bias, layer["stride"], layer["relu"])
         if layer["skip"]:
             x = graph.apply("ADD", [maps[-layer["skip"]], x], graph.shape(x), "Add")
         maps.append(x)
-    x = _connect(graph, maps[-1], weights["hidden.weight"], weights["hidden.bias"], relu=True)
-    pace = weights["readout.pace"]
-    bias = weights["readout.bias"] * pace + weights["readout.usual"]
-    return graph.finish(image, _connect(graph, x, weights["readout.weight"] * pace[:, None], bias))
+    return graph.finish(image, maps[-1])
 
 
 class _Graph:
@@ -76,20 +71,9 @@ class _Graph:
     def finish(self, image: int, output: int) -> Bytes:
         self._graph.inputs, self._graph.outputs = [image], [output]
         self._model.subgraphs = [self._graph]
-        builder = flatbuffers.Builder(1 << 23)
+        builder = flatbuffers.Builder(1 << 22)
         builder.Finish(self._model.Pack(builder), file_identifier=b"TFL3")
         return np.frombuffer(builder.Output(), np.uint8)
-
-
-def _standardise(graph: _Graph, image: int) -> int:
-    shape, one = graph.shape(image), (1, 1, 1, 1)
-    axes = graph.constant([1, 2], "int32")
-    mean = graph.apply("MEAN", [image, axes], one, "Reducer", keepDims=True)
-    centred = graph.apply("SUB", [image, mean], shape, "Sub")
-    squares = graph.apply("MUL", [centred, centred], shape, "Mul")
-    variance = graph.apply("MEAN", [squares, axes], one, "Reducer", keepDims=True)
-    floored = graph.apply("ADD", [variance, graph.constant([CONTRAST_FLOOR**2])], one, "Add")
-    return graph.apply("MUL", [centred, graph.apply("RSQRT", [floored], one)], shape, "Mul")
 
 
 def _folded(weights: Mapping[str, Floats], name: str) -> tuple[Floats, Floats]:
@@ -116,9 +100,3 @@ def _convolve(graph: _Graph, x: int, kernel: Floats, bias: Floats, stride: int, 
     side = (side - size) // stride + 1
     inputs = [x, graph.constant(kernel.transpose(order)), graph.constant(bias)]
     return graph.apply(name, inputs, (1, side, side, len(bias)), kind, **options)
-
-
-def _connect(graph: _Graph, x: int, weight: Floats, bias: Floats, relu: bool = False) -> int:
-    inputs = [x, graph.constant(weight), graph.constant(bias)]
-    options = {"fusedActivationFunction": _RELU * relu}
-    return graph.apply("FULLY_CONNECTED", inputs, (1, len(bias)), "FullyConnected", **options)

@@ -1,27 +1,20 @@
 """Running the network on the regions of a picture."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from headtrace.arrays import Floats
 from headtrace.assets.model_file import bundled_path, read_model
-from headtrace.assets.network import Network
 from headtrace.faces import Landmarks
-from headtrace.geometry.regions import region_from_pixels, scaled
+from headtrace.geometry.regions import region_from_pixels
 from headtrace.geometry.schemes import IBUG_68, IBUG_68_MIRROR
 from headtrace.landmarkers.net import outputs as out
-from headtrace.landmarkers.net.checks import check_network
-from headtrace.landmarkers.net.decode import place
-from headtrace.landmarkers.net.graph import build_graph
+from headtrace.landmarkers.net.decode import judge, place
+from headtrace.landmarkers.net.network import FaceNetwork
 from headtrace.media.picture import Picture
 
-# From the network's own expected error to a bound that holds nine times in ten on real photos.
-# The floor is what no crop shows: how a face sits on its skull. Both are set on AFLW2000.
-_ERROR_GAIN, _ERROR_FLOOR_DEG = 4.0, 3.8
-_USELESS_DEG, _USELESS_UPSIDE_DOWN_DEG = 16.0, 6.0
-"""A face whose pose is expected to be this far off counts as absent."""
+_CROP_FROM_REGION = np.array([1, 1, out.CROP_MARGIN, 1])
 _HALF_OPEN, _WINK_GAP = (0.25, 0.7), 0.4
 
 
@@ -34,41 +27,35 @@ class Net:
     def __init__(self, path: Path | None = None) -> None:
         model = read_model(path or bundled_path("net"), "net")
         self.model_sha256 = model.sha256()
-        with model.checking("network"):
-            check_network(model)
-            graph = build_graph(model.settings["input_px"], model.settings["layers"], model.arrays)
-        self._network = Network(replace(model, arrays={"graph": graph}))
+        self._network = FaceNetwork(model)
         self._mirror_order, self._mirror_signs = _mirror_map()
 
     def find(self, picture: Picture, regions: Floats, thorough: bool = False) -> Landmarks:
         regions = np.ascontiguousarray(regions, float)
         vectors = np.empty((len(regions), out.COUNT))
-        crops, size_px = scaled(regions, out.CROP_MARGIN), self._network.input_px
+        crops, size_px = regions * _CROP_FROM_REGION, self._network.input_px
         images = [picture.crop_grey(crop, size_px) for crop in crops]
-        for vector, image in zip(vectors, images, strict=True):
-            vector[:] = self._network(image)[0]
+        for face, image in enumerate(images):
+            vector = self._network(image)
             if thorough:
-                vector += self._network(image[:, ::-1])[0][self._mirror_order] * self._mirror_signs
-                vector /= 2
+                mirrored = self._network(image[:, ::-1].copy())
+                vector = (vector + mirrored[self._mirror_order] * self._mirror_signs) / 2
+            vectors[face] = vector
         rotations, points_px, following = place(vectors, regions)
-        shares = 0.5 + 0.5 * np.tanh(vectors[:, : out.SHAPE.start] / 2)
-        visibility = shares[:, out.VISIBILITY]
-        shows = visibility[:, out.OPENNESS_POINTS].sum(axis=2) > out.OPENNESS_POINTS.shape[1] / 2
-        openness = np.where(shows, np.maximum(vectors[:, out.OPENNESS], 0), np.nan)
-        expected_deg = np.degrees(np.exp(vectors[:, out.LOG_ERROR]))
-        useless_deg = np.where(rotations[:, 1, 1] > 0, _USELESS_DEG, _USELESS_UPSIDE_DOWN_DEG)
-        for face, eyes in enumerate(openness[:, :2]):
-            if _HALF_OPEN[0] < (eyes[0] + eyes[1]) / 2 < _HALF_OPEN[1]:
+        shares, errors_deg, openness = judge(vectors, rotations)
+        for face, (left, right, _) in enumerate(openness.tolist()):
+            if _HALF_OPEN[0] < (left + right) / 2 < _HALF_OPEN[1]:
+                eyes = openness[face, :2]
                 eyes[:] = self._eyes_apart(images[face], crops[face], points_px[face], eyes)
         return Landmarks(
             self.scheme,
             points_px=points_px[..., :2],
-            presence=shares[:, out.PRESENCE] * (expected_deg < useless_deg),
+            presence=shares[:, out.PRESENCE],
             regions=following,
             depth_px=points_px[..., 2],
             sight_rotations=rotations,
-            error_deg=np.hypot(_ERROR_GAIN * expected_deg, _ERROR_FLOOR_DEG),
-            visibility=visibility,
+            error_deg=errors_deg,
+            visibility=shares[:, out.VISIBILITY],
             eye_open=openness[:, :2],
             mouth_open=openness[:, 2],
             accessories=shares[:, out.ACCESSORIES],
@@ -85,7 +72,7 @@ class Net:
             (left, top), (right, bottom) = np.nan_to_num(corners).astype(int)
             patched = image.copy()
             patched[top:bottom, left:right] = image.mean()
-            alone[eye] = self._network(patched)[0][out.OPENNESS][eye]
+            alone[eye] = self._network(patched)[out.OPENNESS][eye]
         return np.maximum(alone, 0) if abs(alone[0] - alone[1]) > _WINK_GAP else eyes
 
 
