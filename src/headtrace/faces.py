@@ -115,10 +115,14 @@ class Faces(Rows):
         return f"Faces(face_id={self.face_id}, {', '.join(angles)})"
 
 
+def are_thread_safe(*methods: object) -> bool:
+    return all(getattr(method, "is_thread_safe", False) for method in methods)
+
+
 class Landmarker(Protocol):
     """Finds landmarks in the given regions of a picture.
 
-    One that sets `is_thread_safe = True` is given two frames of a video at once.
+    One that sets `is_thread_safe = True` may be given several frames or photos at once.
     """
 
     name: str
@@ -135,7 +139,7 @@ class Landmarker(Protocol):
 class Estimator(Protocol):
     """Turns landmarks into poses, row for row. It keeps no state, so batches may be any size.
 
-    One that sets `is_thread_safe = True` may be given two batches at once.
+    One that sets `is_thread_safe = True` may be given several batches at once.
     """
 
     name: str

@@ -5,19 +5,22 @@ is a thread for each core, the caller's among them, and each takes whatever job 
 """
 
 import os
+import re
 import threading
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_HELPERS = 3
 """Enough for the decoder and two frames. Each loads its own copy of the networks that it runs."""
+_HELPER = threading.local()
 
 
 def core_count() -> int:
@@ -41,6 +44,11 @@ class Job(Generic[Result]):
             raise self._error
         return self._result
 
+    def cancel(self) -> None:
+        """If it has begun, wait for its end."""
+        with self._running:
+            self._call = None
+
     def do(self, wait: bool) -> None:
         if wait or not self._running.locked():
             with self._running:
@@ -54,7 +62,7 @@ class Job(Generic[Result]):
 
 class Crew:
     def __init__(self, helpers: int) -> None:
-        self._helpers = ThreadPoolExecutor(helpers, "headtrace") if helpers else None
+        self._helpers = ThreadPoolExecutor(helpers, "headtrace", self._join) if helpers else None
         self._waiting: tuple[deque[Job[Any]], ...] = deque(), deque()
 
     def start(self, call: Callable[[], Result], can_wait: bool = False) -> Job[Result]:
@@ -66,9 +74,21 @@ class Crew:
                 self._helpers.submit(self.do_next)
         return job
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        jobs = [self.start(partial(function, item)) for item in items]
-        return [job.result() for job in jobs]
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 8
+    ) -> Generator[Result, None, None]:
+        """The results in order. While one is being used, the next `ahead` are being made."""
+        jobs: deque[Job[Result]] = deque()
+        try:
+            for item in items:
+                jobs.append(self.start(partial(function, item)))
+                if len(jobs) > ahead:
+                    yield jobs.popleft().result()
+            while jobs:
+                yield jobs.popleft().result()
+        finally:
+            for job in reversed(jobs):
+                job.cancel()
 
     def do_next(self) -> bool:
         """Do one job, and say whether there was one."""
@@ -81,12 +101,28 @@ class Crew:
             return True
         return False
 
+    def _join(self) -> None:
+        _HELPER.crew = self
+
 
 def crew() -> Crew:
     """The calling thread's. It outlives each file, and so do the networks that it has loaded."""
-    return _crew_of(os.getpid(), threading.get_ident())  # a forked process inherits no threads
+    # A forked process inherits no threads.
+    return getattr(_HELPER, "crew", None) or _crew_of(os.getpid(), threading.get_ident())
 
 
 @lru_cache(maxsize=64)
 def _crew_of(process: int, thread: int) -> Crew:
     return Crew(min(core_count() - 1, _MAX_HELPERS))
+
+
+@contextmanager
+def ignoring_warnings(module: str = "") -> Iterator[None]:
+    """Unlike the standard library's way, this cannot leave them ignored when threads overlap."""
+    rule, rules = ("ignore", None, Warning, re.compile(module), 0), cast(Any, warnings.filters)
+    rules.insert(0, rule)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            rules.remove(rule)

@@ -183,3 +183,12 @@ def test_strangers_are_at_chance_and_the_still_have_no_correlation():
     assert synchrony["other_face_id"].tolist() == [1]
     assert synchrony["mean_peak_r"][0] == approx(synchrony["chance_peak_r"][0], abs=0.06)
     assert synchrony["peak_r"][0] < 0.15
+
+
+def test_a_lag_beyond_the_range_is_unknown_and_not_its_end():
+    t = times(60)
+    faces = [poses(t, yaw=restless(t)), poses(t, yaw=restless(t - 0.6), face_id=1)]
+    result = analyze(pd.concat(faces), max_lag_s=0.55)
+    assert result.synchrony["peak_r"][0] > 0.6
+    assert result.synchrony["lag_s"].isna().all()
+    assert not (result.synchrony_windows["lag_s"] > 0.5).any()

@@ -95,3 +95,11 @@ def test_the_command_gives_a_row_for_each_photo_even_an_unreadable_one(cli, tmp_
     assert cli("check-photo", tmp_path / "1.png", "-o", tmp_path / "checks.csv")[:2] == (0, "")
     assert cli("check-photo", tmp_path / "1.png", "-o", tmp_path / "1.png").code == 2
     assert cli("check-photo", tmp_path / "1.png", "--max-yaw", "-1").code == 2
+
+
+def test_the_eyes_of_a_turned_head_are_not_taken_to_be_close_together(tmp_path):
+    for yaw_deg in (0, 70):
+        image = photograph(person().figure({}), (yaw_deg, 0, 0), (0, 0, 500), (400, 400)).image
+        Image.fromarray(image).save(tmp_path / f"{yaw_deg}.png")
+    front_px, turned_px = check_photos(tmp_path)["eye_distance_px"]
+    assert turned_px == pytest.approx(front_px, rel=0.15)

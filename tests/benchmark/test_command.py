@@ -14,7 +14,7 @@ from headtrace.faces import Landmarks
 from headtrace.geometry.regions import boxes_around
 from headtrace.geometry.schemes import IBUG_68
 from headtrace.jobs.benchmark import run_benchmark
-from headtrace.jobs.track import track
+from headtrace.jobs.track import track, track_to_files
 from headtrace.jobs.train_hpfl import train_hpfl
 from headtrace.media.video_writer import VideoWriter
 from headtrace.training.hpfl import HPFL
@@ -226,3 +226,15 @@ def test_peers_get_their_known_scores_on_aflw2000(shared_data):
     found = scores[scores["subset"] == "all"][["answered", "mae_deg", "geodesic_deg", "auc_mean"]]
     known = [[979, 3.15, 5.26, 0.705], [919, 3.77, 6.79, 0.616]]
     assert found.to_numpy() == pytest.approx(np.array(known), abs=0.005)
+
+
+@pytest.mark.parametrize("axes", [("camera", "sight-line"), ("sight-line", "camera")])
+def test_a_table_tracked_against_the_other_axis_is_converted(tmp_path, portrait, axes):
+    (folder := tmp_path / "set").mkdir()
+    Image.fromarray(np.pad(portrait, ((0, 300), (0, 900), (0, 0)))).save(folder / "a.png")
+    labels = track(folder, relative_to=axes[0]).assign(source="a.png")
+    labels[["source", *ANGLES]].to_csv(folder / "truth.csv", index=False)
+    track_to_files(folder, table := tmp_path / "mine.csv", relative_to=axes[1])
+    assert abs(pd.read_csv(table)["yaw_deg"][0] - labels["yaw_deg"][0]) > 10
+    results = run_benchmark(folder, predictions=table, relative_to=axes[0])
+    assert results.scores["geodesic_deg"][0] < 0.5

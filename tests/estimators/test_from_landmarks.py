@@ -186,3 +186,11 @@ def test_openfaces_stills_and_its_tables_without_landmarks(cli, shared_data):
     assert outcome.code == 1
     assert "no landmark columns" in outcome.err
     assert cli("pose", folder / "default.csv", "--estimator", "builtin").out.count("\n") == 289
+
+
+@pytest.mark.parametrize("estimator", ["pinhole", "builtin"])
+def test_rows_from_a_video_that_was_cut_off_stay_marked(tmp_path, estimator):
+    draw(3).table().assign(partial=[0, 1, 1]).to_csv(tmp_path / "t.csv", index=False)
+    poses = pose_from_table(tmp_path / "t.csv", estimator=estimator)
+    assert [*poses] == [*POSE_COLUMNS, "partial"]
+    assert poses["partial"].tolist() == [0, 1, 1]

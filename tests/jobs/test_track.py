@@ -151,3 +151,33 @@ assert heavy("track", *sys.argv[1:]) == {"numpy"}
 @pytest.mark.parametrize("name", headtrace.__all__)
 def test_every_public_name_loads(name):
     assert getattr(headtrace, name).__name__ == name
+
+
+def test_hasty_decoding_hardly_moves_a_pose_and_does_not_depend_on_the_cores(portrait, tmp_path):
+    large = Image.fromarray(portrait).resize((1280, 1096))
+    frames = [np.asarray(large.rotate(step / 2)) for step in range(12)]
+    path = write_video(tmp_path / "a.mp4", frames, options={"crf": "28"})
+
+    def read(**options):
+        with Video(path, **options) as video:
+            return np.array([frame.rgb() for frame in video])
+
+    def angles_deg(frames):
+        tracker = headtrace.Tracker()
+        faces = [tracker.update(rgb, index / 30) for index, rgb in enumerate(frames)]
+        return np.array([(face.yaw_deg, face.pitch_deg, face.roll_deg) for face in faces])
+
+    exact, hasty = read(), read(exact=False, core_share=8)
+    assert (hasty != exact).any() and (hasty == read(exact=False, core_share=0.01)).all()
+    assert angles_deg(hasty) == pytest.approx(angles_deg(exact), abs=0.1)
+
+
+def test_keeping_to_one_face_gives_the_largest_as_it_was(portrait, tmp_path):
+    photo = Image.fromarray(portrait).resize((672, 576))
+    photo.paste(photo.resize((224, 192)), (448, 384))
+    photo.save(tmp_path / "a.png")
+    both = headtrace.track(tmp_path / "a.png")
+    assert len(both) == 2
+    for count in (1, 2):
+        kept = headtrace.track(tmp_path / "a.png", max_faces=count)
+        pd.testing.assert_frame_equal(kept, both[:count])

@@ -44,8 +44,10 @@ def table_of(tmp_path):
     return read
 
 
+@pytest.mark.parametrize("cells_at_once", [6, 1000])
 @pytest.mark.parametrize("variant", SAVED_AGAIN)
-def test_a_table_reads_the_same_however_it_was_saved(table_of, variant):
+def test_a_table_reads_the_same_however_it_was_saved(table_of, monkeypatch, variant, cells_at_once):
+    monkeypatch.setattr(reader, "_CELLS_AT_ONCE", cells_at_once)
     expected = {"source": ["a.mp4", "NA"], "subject": ["007", "007"]}
     expected |= {"time_s": [0.125, 1234.5], "yaw_deg": [-1.5, np.nan]}
     pd.testing.assert_frame_equal(table_of(SAVED_AGAIN[variant]), pd.DataFrame(expected))
@@ -116,3 +118,16 @@ def test_a_row_of_totals_is_not_taken_for_a_pose(tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(rows))
     with pytest.raises(InputError, match="data row 3 has no status"):
         read_pose_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_landmarks_can_be_left_out(tmp_path, name):
+    table = pd.DataFrame(1.0, [0], ["yaw_deg", "pitch_deg", "roll_deg", "x_0", "shape_z_9", "x_mm"])
+    (table.to_csv if name == "t.csv" else table.to_parquet)(tmp_path / name, index=False)
+    whole, lean = read_pose_table(tmp_path / name), read_pose_table(tmp_path / name, False)
+    pd.testing.assert_frame_equal(lean, whole.drop(columns=["x_0", "shape_z_9"]))
+
+
+def test_grouped_thousands_late_in_a_long_table_leave_the_earlier_numbers_alone(table_of):
+    table = table_of("frame;time_s\n" + "0;0,5\n1;1,125\n" * 200_000 + "2;1.234,5\n")
+    assert table["time_s"].unique().tolist() == [0.5, 1.125, 1234.5]

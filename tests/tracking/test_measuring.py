@@ -16,6 +16,7 @@ from headtrace.geometry.rotations import geodesic_deg
 from headtrace.landmarkers import load_landmarker
 from headtrace.media.ahead import with_next
 from headtrace.media.picture import Picture
+from headtrace.threads import Crew
 from headtrace.tracking.follower import Follower
 
 JUMP = 12
@@ -58,7 +59,9 @@ def rotations(landmarker, frames, look_ahead=True):
     return np.concatenate([faces.sight_rotations for faces in found])
 
 
-def test_looking_ahead_agrees_with_one_frame_at_a_time(frames):
+def test_looking_ahead_agrees_with_one_frame_at_a_time(frames, monkeypatch):
+    crew = Crew(2)
+    monkeypatch.setattr("headtrace.tracking.measuring.crew", lambda: crew)
     watched = Watched()
     apart_deg = geodesic_deg(rotations(watched, frames), rotations(Watched(), frames, False))
     assert sum(not is_here for _, is_here in watched.calls) > len(frames) / 4

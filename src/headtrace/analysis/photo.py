@@ -80,7 +80,9 @@ def measure(faces: Faces, width_px: int, height_px: int) -> Portrait:
     face = faces[:1]
     marks = face.landmarks
     points_px = convert(marks.points_px, marks.scheme, IBUG_68)
-    eyes_px = IBUG_68.eye_centres(points_px)[0]
+    # With their depth, the eyes of a turned head are as far apart as they would be from the front.
+    solid_px = np.dstack([marks.points_px] + ([] if marks.depth_px is None else [marks.depth_px]))
+    eyes_px = IBUG_68.eye_centres(convert(solid_px, marks.scheme, IBUG_68))[0]
     is_outside = ((points_px < 0) | (points_px > (width_px, height_px))).any(axis=-1)
     values = {
         "yaw_deg": face.yaw_deg[0],

@@ -41,7 +41,7 @@ class Correlations:
 
     def by_window(self) -> pd.DataFrame:
         times = {"start_s": self.start_s, "end_s": self.start_s + self.window_s}
-        peaks = {"peak_r": self.r.max(axis=1), "lag_s": self.lags_s[self.r.argmax(axis=1)]}
+        peaks = {"peak_r": self.r.max(axis=1), "lag_s": self._peak_lag_s(self.r)}
         return pd.DataFrame(times | peaks)
 
     def measures(self, start_s: float, end_s: float) -> dict[str, float]:
@@ -54,11 +54,16 @@ class Correlations:
         return {
             "windows": len(r),
             "peak_r": mean_r.max(),
-            "lag_s": self.lags_s[mean_r.argmax()],
+            "lag_s": float(self._peak_lag_s(mean_r)),
             "zero_lag_r": mean_r[len(mean_r) // 2],
             "mean_peak_r": r.max(axis=1).mean(),
             "chance_peak_r": chance_r.mean() if len(chance_r) else np.nan,
         }
+
+    def _peak_lag_s(self, r: Floats) -> Floats:
+        """Unknown where the correlation still rises at the end of the range."""
+        best = r.argmax(axis=-1)
+        return np.where((best > 0) & (best < len(self.lags_s) - 1), self.lags_s[best], np.nan)
 
 
 def largest_lag_s(max_lag_s: float, window_s: float, full_window_s: float) -> float:

@@ -2,7 +2,6 @@
 
 import json
 import math
-import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ import numpy as np
 from headtrace.assets.archive import FORMAT_VERSION, write_archive
 from headtrace.errors import InputError, UsageError
 from headtrace.files import AnyPath, check_input, sha256_of, writing
+from headtrace.threads import ignoring_warnings
 
 MAX_MODEL_BYTES = 1 << 30
 
@@ -89,7 +89,7 @@ def _read_arrays(path: Path) -> dict[str, Any]:
     too_large = InputError(path, f"a model may hold at most {MAX_MODEL_BYTES >> 20} MB")
     if check_input(path) > MAX_MODEL_BYTES:
         raise too_large
-    with zipfile.ZipFile(path) as archive, warnings.catch_warnings(action="ignore"):
+    with zipfile.ZipFile(path) as archive, ignoring_warnings():
         members = archive.infolist()
         if sum(member.file_size for member in members) > MAX_MODEL_BYTES:
             raise too_large
@@ -103,12 +103,11 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
     require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED))
     with archive.open(member) as file:
         require(np.lib.format.read_magic(file) == (1, 0))
-        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        shape, is_by_column, dtype = np.lib.format.read_array_header_1_0(file)
         require(dtype.kind in "biufc" and dtype.isnative and dtype.char not in "gG")
         require(math.prod(shape) * dtype.itemsize == member.file_size - file.tell())
         require(math.prod(filter(None, shape)) <= max(member.file_size, 1 << 20))
-        file.seek(0)
-        array = np.lib.format.read_array(file, allow_pickle=False)
+        array = np.ndarray(shape, dtype, bytearray(file.read()), order="F" if is_by_column else "C")
     values = array.astype(np.float32) if array.dtype == np.float16 else array  # far quicker
     require(dtype.kind in "biu" or np.abs(values).max(initial=0) < _MAX_MAGNITUDE)  # NaN is not
     return array

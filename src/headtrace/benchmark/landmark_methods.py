@@ -14,7 +14,6 @@ from headtrace.assets.registry import describe
 from headtrace.benchmark.finding import Finder, for_worker, in_worker, parts_of
 from headtrace.benchmark.landmark_results import Placed
 from headtrace.benchmark.matching import labelled_face
-from headtrace.benchmark.methods import Progress
 from headtrace.benchmark.predictions import match_sources
 from headtrace.datasets.dataset import Dataset
 from headtrace.datasets.label_schemes import checked_eye_corners, known_scheme
@@ -28,6 +27,7 @@ from headtrace.files import AnyPath
 from headtrace.geometry.regions import boxes_around, regions_from_boxes
 from headtrace.geometry.schemes import SCHEMES, Scheme, can_convert, convert
 from headtrace.landmarkers import LandmarkerChoice
+from headtrace.progress import OnProgress
 from headtrace.tables.landmark_reader import points_in
 from headtrace.tables.reader import read_table
 from headtrace.tracking.stills import is_face, settle
@@ -57,7 +57,7 @@ def run_landmarkers(
     landmarkers: Mapping[str, tuple[LandmarkerChoice, Landmarker]],
     aligner: Orthographic | None,
     finder: Finder,
-    progress: Progress,
+    progress: OnProgress,
 ) -> tuple[dict[str, Placed], int]:
     """Each one's points for every face, and how many faces were started from their labels.
 

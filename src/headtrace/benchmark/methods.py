@@ -1,6 +1,6 @@
 """Running landmarkers by estimators on a data set, each landmarker once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -16,15 +16,13 @@ from headtrace.errors import InputError, UsageError
 from headtrace.estimators import EstimatorChoice, load_estimator
 from headtrace.faces import Landmarker
 from headtrace.landmarkers import LandmarkerChoice, load_landmarker
+from headtrace.progress import OnProgress
 from headtrace.tracking.poses import estimate_poses
 
 if TYPE_CHECKING:
     from headtrace.training.hpfl import HPFL
 
 FOLDS = 5
-
-Progress = Callable[[float, float | None, str], None]
-"""Takes what is done, the total, and a note."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class Plan:
                 loaded.append((label, estimator))
         return cls(choice, landmarker, loaded)
 
-    def run(self, dataset: Dataset, finder: Finder, progress: Progress) -> list[Answers]:
+    def run(self, dataset: Dataset, finder: Finder, progress: OnProgress) -> list[Answers]:
         estimators = [estimator for _, estimator in self.estimators]
         rotations = np.full((len(estimators), len(dataset), 3, 3), np.nan)
         examples = None

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from headtrace.arrays import Floats
+from headtrace.assets.shape_model import read_shape_model
 from headtrace.benchmark.matching import MIN_OVERLAP, box_overlaps
 from headtrace.datasets.conventions import OURS
 from headtrace.datasets.dataset import Dataset
 from headtrace.datasets.table import angles_in, boxes_in, frames_in, sources_in
 from headtrace.errors import InputError
 from headtrace.files import AnyPath
+from headtrace.geometry.rotations import camera_from_sight_line, inverse
+from headtrace.tables.pose_table import POSITION_COLUMNS
 from headtrace.tables.reader import read_table
 from headtrace.tables.record import read_record
 
@@ -29,7 +32,7 @@ def read_predictions(path: AnyPath, dataset: Dataset) -> tuple[Floats, list[str]
         cause = f"no prediction matches an image of the data set: {example}"
         raise InputError(path, f"{cause}, and the set has such as {samples.sources[0]}")
     is_matched = pd.Series(written).isin(names).to_numpy()
-    notes = _reference_notes(path, dataset)
+    notes = []
     if not is_matched.all():
         strays = written[~is_matched]
         notes.append(f"{path}: rows that match no image: {len(strays):,}, such as {strays[0]}.")
@@ -38,6 +41,12 @@ def read_predictions(path: AnyPath, dataset: Dataset) -> tuple[Floats, list[str]
 
     angles_deg = angles_in(table)
     rotations = OURS.compose(angles_deg) if has_roll else OURS.to_rotations(angles_deg)
+    record = read_record(path) or {}
+    made_with = record.get("options", record).get("relative_to", dataset.relative_to)
+    if made_with != dataset.relative_to:
+        rotations = _against_labels_axis(rotations, table, dataset.relative_to, path)
+        turned = f"from --relative-to {made_with} to {dataset.relative_to}, as the labels are"
+        notes.append(f"{path}: the angles were converted {turned}.")
     is_answer = np.isfinite(rotations).all(axis=(1, 2))
     if "status" in table:
         is_answer &= (table["status"].fillna("ok").astype(str).str.lower() == "ok").to_numpy()
@@ -88,12 +97,15 @@ def _endings(name: str) -> list[str]:
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
-def _reference_notes(path: AnyPath, dataset: Dataset) -> list[str]:
-    record = read_record(path) or {}
-    made_with = record.get("options", record).get("relative_to", dataset.relative_to)
-    if made_with == dataset.relative_to:
-        return []
-    return [
-        f"{path} was made with --relative-to {made_with}, "
-        f"but these labels call for --relative-to {dataset.relative_to}."
-    ]
+def _against_labels_axis(
+    rotations: Floats, table: pd.DataFrame, relative_to: str, path: AnyPath
+) -> Floats:
+    """From the camera's axis to each face's sight line, or back, by where the faces are."""
+    eyes_mm = table.reindex(columns=list(POSITION_COLUMNS)).to_numpy(float)
+    if np.isnan(eyes_mm[np.isfinite(rotations).all(axis=(1, 2))]).any():
+        cause = f"the labels call for --relative-to {relative_to}, and it has no x_mm, y_mm, z_mm"
+        raise InputError(path, f"{cause} by which to convert its angles")
+    # A sight line runs to the middle of the face.
+    middle_mm = read_shape_model(None)[0].mean_mm.mean(axis=0)
+    turn = camera_from_sight_line(eyes_mm + rotations @ middle_mm)
+    return turn @ rotations if relative_to == "camera" else inverse(turn) @ rotations

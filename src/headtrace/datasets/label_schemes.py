@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 from headtrace.arrays import Floats, Ints
 from headtrace.assets.shape_model import read_shape_model
 from headtrace.errors import UsageError
-from headtrace.estimators.builtin import EYE_DISTANCE_MM
 from headtrace.geometry.generalised_procrustes import (
     aligned_to,
     as_complex,
@@ -18,6 +17,7 @@ from headtrace.geometry.generalised_procrustes import (
 )
 from headtrace.geometry.own_schemes import OwnScheme
 from headtrace.geometry.schemes import IBUG_68, SCHEMES, Scheme, can_convert
+from headtrace.geometry.shape_model import EYE_DISTANCE_MM
 
 # A mean face in the detector's region: the point between the eyes, and their distance.
 _EYES_AT, _EYES_APART = -0.2j, 0.41

@@ -34,7 +34,9 @@ class BlazeFace:
         graph = _resized(model.arrays["graph"], *input_px)
         self._network = Network(replace(model, arrays={"graph": graph}))
         self._size_px = size_px = max(input_px)
-        self._middle = tuple(slice((size_px - px) // 2, (size_px + px) // 2) for px in input_px[::-1])
+        self._middle = tuple(
+            slice((size_px - px) // 2, (size_px + px) // 2) for px in input_px[::-1]
+        )
         grids = [_anchors_px(input_px, *grid) for grid in _GRIDS[name]]
         self._anchors = np.concatenate(grids) / size_px
 
@@ -73,7 +75,9 @@ def _resized(graph: Bytes, width_px: int, height_px: int) -> Bytes:
         if code in (schema.BuiltinOperator.RESIZE_BILINEAR, schema.BuiltinOperator.RESHAPE):
             if operator.InputsLength() < 2:  # these leave their length open already
                 continue
-            shape = model.Buffers(net.Tensors(operator.Inputs(1)).Buffer()).DataAsNumpy().view("<i4")
+            shape = (
+                model.Buffers(net.Tensors(operator.Inputs(1)).Buffer()).DataAsNumpy().view("<i4")
+            )
             if code == schema.BuiltinOperator.RESHAPE:
                 shape[1] = -1
             else:

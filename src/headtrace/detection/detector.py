@@ -1,7 +1,7 @@
 """Candidate faces in a picture, for a landmarker to confirm."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -19,6 +19,8 @@ LIKELY_SCORE = 0.6
 """Most candidates under this are not faces."""
 SURE_SCORE = 0.85
 """A face that is upside down is often taken for an upright one, but seldom this surely."""
+_LARGE_SHARE = 0.2
+"""Of the whole view. A face that only the tiles show is smaller."""
 
 
 class Detector:
@@ -26,17 +28,25 @@ class Detector:
 
     def detect(self, picture: Picture) -> Detections:
         """Search a whole still, down to faces of 40 pixels or a 40th of its shorter side."""
+        return next(self.stages(picture, None))
+
+    def stages(self, picture: Picture, enough: int | None) -> Iterator[Detections]:
+        """What `detect` gives; before that the first look, if it shows `enough` large faces."""
         size_px = picture.width_px, picture.height_px
-        views = upright_views(*size_px, max(40, min(size_px) / 40))
-        return self.or_turned(picture, self.look(picture, views))
+        whole, *tiles = upright_views(*size_px, max(40, min(size_px) / 40))
+        near = _detect(picture, whole)
+        sure = near[near.scores > SURE_SCORE]
+        if enough and (sure.regions[:, 2] > _LARGE_SHARE * whole.region[2]).sum() >= enough:
+            yield _merge([near])
+        far = self.look(picture, tiles) if tiles else near[:0]
+        # Those faces then start from the same regions, whether or not the small ones are sought.
+        far = far[same_place(far.regions, sure.regions).sum(axis=-1) == 0]
+        yield self.or_turned(picture, _merge([near, far]))
 
     def look(self, picture: Picture, views: Sequence[View]) -> Detections:
         """The faces in one or more views, each once, best first."""
-
-        def detect(view: View) -> Detections:
-            return _network(view.network, view.input_px).detect(picture, view.region)
-
-        return _merge(crew().map(detect, views) if len(views) > 2 else [*map(detect, views)])
+        spread = crew().map if len(views) > 2 else map
+        return _merge(list(spread(partial(_detect, picture), views)))
 
     def or_turned(self, picture: Picture, upright: Detections) -> Detections:
         """Unless some face is surely upright, add those that show when the picture is turned."""
@@ -50,8 +60,14 @@ _network = cache(BlazeFace)
 DETECTOR = Detector()
 
 
+def _detect(picture: Picture, view: View) -> Detections:
+    return _network(view.network, view.input_px).detect(picture, view.region)
+
+
 def distinct(regions: Floats) -> Ints:
     """The rows that are left when each region drives out later ones in the same place."""
+    if len(regions) < 2:
+        return np.arange(len(regions))
     same = same_place(regions, regions)
     kept: list[int] = []
     for row in range(len(regions)):
@@ -62,6 +78,8 @@ def distinct(regions: Floats) -> Ints:
 
 def _merge(parts: list[Detections]) -> Detections:
     found = Detections.concatenate(parts)
+    if len(found) < 2:
+        return found
     found = found[np.argsort(-found.scores, kind="stable")]
     # Every pair is compared, so a crowd is taken a part at a time.
     kept = np.arange(0)

@@ -10,13 +10,12 @@ from headtrace.faces import Landmarks, Poses
 from headtrace.geometry.camera import Camera
 from headtrace.geometry.rotations import camera_from_sight_line
 from headtrace.geometry.schemes import IBUG_68, can_convert, convert
-
-EYE_DISTANCE_MM = 63.0
-"""The adult mean. One camera cannot tell size from distance, so every head is given this one."""
+from headtrace.geometry.shape_model import EYE_DISTANCE_MM
 
 
 class Builtin:
     name = "builtin"
+    is_thread_safe = True
 
     def estimate(self, landmarks: Landmarks, camera: Camera) -> Poses:
         regions, depth_px = landmarks.regions, landmarks.depth_px

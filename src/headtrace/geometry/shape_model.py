@@ -8,6 +8,9 @@ from headtrace.arrays import Floats
 from headtrace.geometry.rotations import nearest_rotation
 from headtrace.geometry.schemes import Scheme, convert
 
+EYE_DISTANCE_MM = 63.0
+"""The adult mean. One camera cannot tell size from distance, so every head is given this one."""
+
 
 @dataclass(frozen=True)
 class ShapeModel:

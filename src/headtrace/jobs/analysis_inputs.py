@@ -60,7 +60,7 @@ def read_sources(given: Given) -> Iterator[Source]:
     if isinstance(given.table, pd.DataFrame):
         table, record = _as_read(given.table, given.name), given.table.attrs
     else:
-        table = read_pose_table(given.table)
+        table = read_pose_table(given.table, landmarks=False)
         record = table.attrs
     if table.empty:
         raise InputError(given.name, "has no rows")

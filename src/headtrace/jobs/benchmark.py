@@ -8,7 +8,7 @@ from typing import Any
 
 from headtrace.benchmark.finding import Finder
 from headtrace.benchmark.landmark_results import LandmarkResults
-from headtrace.benchmark.methods import FOLDS, Answers, Plan, Progress
+from headtrace.benchmark.methods import FOLDS, Answers, Plan
 from headtrace.benchmark.metrics import ALPHA_DEG, check_alpha
 from headtrace.benchmark.predictions import read_predictions
 from headtrace.benchmark.results import Results
@@ -19,6 +19,7 @@ from headtrace.errors import UsageError
 from headtrace.files import AnyPath, refuse_to_replace, write_text, writing
 from headtrace.jobs.landmark_benchmark import COMPARISONS, score_landmarks, write_landmark_results
 from headtrace.media.cameras import CameraChoice
+from headtrace.progress import OnProgress
 from headtrace.tables.record import new_record, read_record
 from headtrace.tables.writer import check_record_is_ours, write_table
 from headtrace.tracking.poses import check_relative_to
@@ -47,7 +48,7 @@ def run_benchmark(
     show_faces: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
-    progress: Progress = lambda done, total, note: None,
+    progress: OnProgress = lambda done, total, note: None,
 ) -> Results | LandmarkResults:
     """Score each landmarker with each estimator, and each table of predictions.
 

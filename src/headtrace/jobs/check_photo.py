@@ -10,11 +10,12 @@ from headtrace.analysis.photo import CHECKS, Limits, Portrait, judge, measure
 from headtrace.assets.registry import describe
 from headtrace.errors import InputError
 from headtrace.estimators import EstimatorChoice
+from headtrace.faces import are_thread_safe
 from headtrace.files import AnyPath, refuse_to_replace
 from headtrace.jobs.plan import find_inputs
 from headtrace.landmarkers import LandmarkerChoice
 from headtrace.media.discovery import is_photo
-from headtrace.media.photo import read_photo
+from headtrace.media.photo import PHOTOS_AHEAD, read_photo
 from headtrace.tables.record import as_attrs, new_record
 from headtrace.tables.writer import (
     STANDARD_OUTPUT,
@@ -22,6 +23,7 @@ from headtrace.tables.writer import (
     check_table_name,
     write_table,
 )
+from headtrace.threads import crew
 from headtrace.tracking.tracker import Tracker
 
 COLUMNS = ("source", *CHECKS, "verdict", *Portrait._fields, "reason")
@@ -53,16 +55,22 @@ def check_photos(
         raise (found.failures or [InputError(Path(min(found.places)).parent, "holds no photos")])[0]
     # A person faces the lens, wherever in the frame they stand.
     tracker = Tracker(landmarker, estimator, relative_to="sight-line")
-    rows = []
-    for source in sources:
+
+    def check(source: str) -> tuple[dict[str, object], InputError | None]:
         try:
             picture = read_photo(source).picture
             portrait = measure(tracker.estimate(picture), picture.width_px, picture.height_px)
-            rows.append({"source": source} | judge(portrait, chosen))
+            return {"source": source} | judge(portrait, chosen), None
         except InputError as error:
-            failures.append(str(error))
             unread = {"source": source, "faces": None, "reason": error.cause}
-            rows.append(judge(Portrait(), chosen) | unread)
+            return judge(Portrait(), chosen) | unread, error
+
+    rows, may_share = [], are_thread_safe(tracker.landmarker, tracker.estimator)
+    for row, error in (
+        crew().map(check, sources, PHOTOS_AHEAD) if may_share else map(check, sources)
+    ):
+        rows.append(row)
+        failures += [str(error)] if error else []
         if progress:
             progress(len(rows), len(sources))
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"faces": "Int64"})

@@ -13,12 +13,15 @@ from typing import Protocol
 
 from headtrace.assets.registry import is_named
 from headtrace.errors import ClusterError, InputError, UsageError
+from headtrace.faces import are_thread_safe
 from headtrace.files import partial_path
 from headtrace.jobs.handover import Handover
 from headtrace.jobs.progress import Meter, Progress
 from headtrace.jobs.tracking_task import FileTracker, Outcome, Task
 from headtrace.media.discovery import is_photo
+from headtrace.media.photo import PHOTOS_AHEAD
 from headtrace.tables.writer import Columns
+from headtrace.threads import crew
 from headtrace.workers.pool import Workers, scratch_folder
 
 _WORKERS_BYTES = 20_000_000
@@ -50,22 +53,47 @@ def track_tasks(
     is_asked = workers != Workers()
     if is_asked and not can_travel and workers.are_needed(len(work)):
         raise UsageError("workers need the landmarker and estimator as names or files, not objects")
-    for number, (task, sink) in enumerate(tasks):
+    video_bytes = sum(w for n, w in enumerate(meter.weights) if not is_photo(tasks[n][0].source))
+
+    def are_workers_due() -> bool:
         is_slow = meter.elapsed_s > _TRIAL_S and meter.left_s > _WORKERS_S
-        is_worth_it = is_asked or meter.total > _WORKERS_BYTES or is_slow
-        if can_travel and is_worth_it and workers.are_needed(len(work)):
-            # A cluster's machines each have a temporary folder of their own.
-            usual = Path() if workers.scheduler else Path(tempfile.gettempdir())
-            with scratch_folder(scratch_parent or usual) as scratch:
-                yield from _Delegation(work, Handover(tracker, scratch), meter).run(
-                    workers, scratch
-                )
-            return
-        outcome = tracker.run(task, partial(_write, meter, number, sink))
-        sink.add(outcome)
-        del work[number]
-        meter.finish(number, outcome.frames)
-        yield outcome, sink
+        is_worth_it = is_asked or video_bytes > _WORKERS_BYTES or is_slow
+        return can_travel and is_worth_it and workers.are_needed(len(work))
+
+    with closing(_track_here(tracker, work, meter)) as here:
+        while work and not are_workers_due():
+            yield next(here)
+    if work:
+        # A cluster's machines each have a temporary folder of their own.
+        usual = Path() if workers.scheduler else Path(tempfile.gettempdir())
+        with scratch_folder(scratch_parent or usual) as scratch:
+            yield from _Delegation(work, Handover(tracker, scratch), meter).run(workers, scratch)
+
+
+def _track_here(tracker: FileTracker, work: Work, meter: Meter) -> Outcomes:
+    """Each task leaves `work` when it is done. Other threads begin on the next photos."""
+    may_share = are_thread_safe(tracker.landmarker, tracker.estimator)
+
+    def is_early(task: Task) -> bool:
+        return may_share and is_photo(task.source)
+
+    def track_photo(task: Task) -> tuple[list[Columns], Outcome]:
+        chunks: list[Columns] = []
+        return chunks, tracker.run(task, lambda columns, _: chunks.append(columns))
+
+    early = [task for task, _ in work.values() if is_early(task)]
+    with closing(crew().map(track_photo, early, PHOTOS_AHEAD)) as photos:
+        for number, (task, sink) in list(work.items()):
+            if is_early(task):
+                chunks, outcome = next(photos)
+                for columns in chunks:
+                    sink.write(columns, outcome)
+            else:
+                outcome = tracker.run(task, partial(_write, meter, number, sink))
+            sink.add(outcome)
+            del work[number]
+            meter.finish(number, outcome.frames)
+            yield outcome, sink
 
 
 def _write(meter: Meter, number: int, sink: Sink, columns: Columns, outcome: Outcome) -> None:

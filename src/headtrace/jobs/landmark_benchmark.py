@@ -7,7 +7,7 @@ from typing import Any
 from headtrace.benchmark.finding import Finder
 from headtrace.benchmark.landmark_methods import read_predicted_points, run_landmarkers, scheme_for
 from headtrace.benchmark.landmark_results import LandmarkResults, Placed
-from headtrace.benchmark.methods import Progress, method_label
+from headtrace.benchmark.methods import method_label
 from headtrace.datasets.dataset import Dataset
 from headtrace.errors import UsageError
 from headtrace.estimators import load_estimator
@@ -15,6 +15,7 @@ from headtrace.estimators.orthographic import Orthographic
 from headtrace.faces import Landmarker
 from headtrace.files import AnyPath, write_text
 from headtrace.landmarkers import LandmarkerChoice, load_landmarker
+from headtrace.progress import OnProgress
 from headtrace.tables.record import new_record
 from headtrace.tables.writer import write_table
 
@@ -28,7 +29,7 @@ def score_landmarks(
     predictions: Sequence[tuple[str, AnyPath]] = (),
     finder: Finder | None = None,
     eye_corners: Sequence[int] | None = None,
-    progress: Progress = lambda done, total, note: None,
+    progress: OnProgress = lambda done, total, note: None,
 ) -> LandmarkResults:
     """What `run_benchmark` does with a landmark set. The one estimator is `orthographic`."""
     finder = finder or Finder()

@@ -10,7 +10,7 @@ from headtrace.arrays import Ints
 from headtrace.assets.registry import describe
 from headtrace.errors import InputError, UsageError
 from headtrace.estimators import EstimatorChoice, load_estimator
-from headtrace.faces import Estimator, Faces, Landmarks
+from headtrace.faces import Estimator, Faces, Landmarks, are_thread_safe
 from headtrace.files import AnyPath, refuse_to_replace
 from headtrace.geometry.camera import Camera
 from headtrace.geometry.schemes import SCHEMES, Scheme
@@ -18,7 +18,7 @@ from headtrace.geometry.sight import UNIT_CAMERA, without_camera
 from headtrace.media.cameras import CameraChoice
 from headtrace.tables.landmark_reader import LandmarkTable, read_landmark_table
 from headtrace.tables.pose_reader import read_pose_table
-from headtrace.tables.pose_table import POSE_COLUMNS, POSITION_COLUMNS, face_columns
+from headtrace.tables.pose_table import PARTIAL_COLUMN, POSE_COLUMNS, POSITION_COLUMNS, face_columns
 from headtrace.tables.record import as_attrs, new_record
 from headtrace.tables.writer import Columns, check_table_name, joined, write_table
 from headtrace.threads import crew
@@ -54,7 +54,7 @@ def pose_from_table(
     if estimator == "builtin":
         if camera or size_px or relative_to:
             raise UsageError("builtin takes the table's pose as it is, so no camera can be given")
-        poses = read_pose_table(table).reindex(columns=list(POSE_COLUMNS))
+        poses = read_pose_table(table, landmarks=False)
         record = new_record(input=str(table), estimator={"name": "builtin"})
     else:
         method = load_estimator(estimator)
@@ -73,6 +73,7 @@ def pose_from_table(
             camera=chosen and asdict(chosen),
             relative_to=relative_to,
         )
+    poses = poses.reindex(columns=[*POSE_COLUMNS, *{PARTIAL_COLUMN} & {*poses}])
     if output is not None:
         write_table(poses, output, record)
     poses.attrs = as_attrs(record)
@@ -109,7 +110,7 @@ def _measure(
         poses = estimate_poses(estimator, seen, camera or UNIT_CAMERA, relative_to)
         return face_columns(Faces(part, Landmarks(scheme, points_px), poses))
 
-    spread = crew().map if getattr(estimator, "is_thread_safe", False) else map
+    spread = crew().map if are_thread_safe(estimator) else map
     with threadpool_limits(1):  # on matrices this small, BLAS's own threads only spin
         parts = list(spread(columns_of, np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)))
     values = pd.DataFrame(joined(parts), index=rows).reindex(table.rows.index)

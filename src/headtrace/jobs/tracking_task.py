@@ -1,6 +1,5 @@
 """Tracking one video or photo: the unit of work, in this process or in a worker."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,13 +14,14 @@ from headtrace.faces import Faces, Landmarks
 from headtrace.files import OutputError
 from headtrace.geometry.camera import Camera
 from headtrace.jobs.options import TrackOptions
+from headtrace.jobs.overlay import Overlay
 from headtrace.landmarkers import load_landmarker
 from headtrace.media.ahead import with_next
 from headtrace.media.cameras import CameraChoice
 from headtrace.media.discovery import is_photo
 from headtrace.media.photo import read_photo, read_rgb, write_photo
 from headtrace.media.video import Frame, PartialVideoError, Video
-from headtrace.media.video_writer import VideoWriter
+from headtrace.reports.overlay import draw_faces
 from headtrace.tables.openface import openface_rows
 from headtrace.tables.pose_table import Batch, pose_rows
 from headtrace.tables.writer import Columns
@@ -30,7 +30,6 @@ from headtrace.tracking.poses import estimate_poses
 from headtrace.tracking.stills import find_faces
 
 _BATCH_FRAMES = 64
-_OVERLAY_BATCH_FRAMES = 2  # an overlay holds on to each frame until its poses are known
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,8 @@ class FileTracker:
         landmarks = find_faces(photo.picture, self.landmarker, self.options.max_faces)
         batch = self._batch(task, [(0, np.nan, np.arange(len(landmarks)), landmarks)], camera)
         if task.overlay:
-            write_photo(task.overlay, self._drawn(read_rgb(task.source), batch.faces, camera))
+            drawn = draw_faces(read_rgb(task.source), batch.faces, self._drawn_in(camera))
+            write_photo(task.overlay, drawn)
         yield batch
 
     def _track_video(self, task: Task, outcome: Outcome) -> Iterator[Batch]:
@@ -113,23 +113,19 @@ class FileTracker:
             outcome.size_px = video.width_px, video.height_px
             camera = outcome.camera = self._cameras.camera_for(*outcome.size_px)
             frames = _up_to_fault(video, outcome)
-            undrawn: deque[Frame] = deque()
-            if task.overlay:
-                overlay = VideoWriter(task.overlay, video.fps, 23, "ultrafast", lean=True)
-                stack.enter_context(overlay)
-                frames = _remembered(frames, undrawn)
-            batches = self._follow(task, frames, camera)
-            for batch in batches:
-                if task.overlay:
-                    for faces in batch.faces_by_frame():
-                        frame = undrawn.popleft()
-                        overlay.write(self._drawn(frame.rgb(), faces, camera), frame.time_s)
+            if not task.overlay:
+                yield from self._follow(task, frames, camera, _BATCH_FRAMES)
+                return
+            overlay = stack.enter_context(Overlay.open(task.overlay, video, self._drawn_in(camera)))
+            for batch in self._follow(task, overlay.holding(frames), camera, overlay.batch_frames):
+                overlay.add(batch.faces_by_frame())
                 yield batch
 
-    def _follow(self, task: Task, frames: Iterable[Frame], camera: Camera) -> Iterator[Batch]:
-        """Landmarks must be found frame by frame; poses and rows are made for many at once."""
+    def _follow(
+        self, task: Task, frames: Iterable[Frame], camera: Camera, size: int
+    ) -> Iterator[Batch]:
+        """Landmarks must be found frame by frame; poses and rows are made for `size` at once."""
         follower = Follower(self.landmarker, self.options.max_faces)
-        size = _OVERLAY_BATCH_FRAMES if task.overlay else _BATCH_FRAMES
         seen: list[_Seen] = []
         for frame, upcoming in with_next(frames):
             faces = follower.follow(frame.picture, frame.time_s, upcoming)
@@ -149,10 +145,8 @@ class FileTracker:
         counts = np.array([len(frame_ids) for frame_ids in ids])
         return Batch(task.source, np.array(indices), np.array(times_s), counts, faces)
 
-    def _drawn(self, rgb: np.ndarray, faces: Faces, camera: Camera) -> np.ndarray:
-        from headtrace.reports.overlay import draw_faces  # loads fonts
-
-        return draw_faces(rgb, faces, camera if self.options.relative_to == "camera" else None)
+    def _drawn_in(self, camera: Camera) -> Camera | None:
+        return camera if self.options.relative_to == "camera" else None
 
 
 def _up_to_fault(video: Video, outcome: Outcome) -> Iterator[Frame]:
@@ -161,9 +155,3 @@ def _up_to_fault(video: Video, outcome: Outcome) -> Iterator[Frame]:
         yield from video
     except PartialVideoError as error:
         outcome.error = error
-
-
-def _remembered(frames: Iterable[Frame], memory: deque[Frame]) -> Iterator[Frame]:
-    for frame in frames:
-        memory.append(frame)
-        yield frame

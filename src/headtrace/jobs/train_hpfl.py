@@ -7,7 +7,6 @@ from sklearn.base import clone
 
 from headtrace.assets.model_file import check_model_output
 from headtrace.benchmark.finding import Finder
-from headtrace.benchmark.methods import Progress
 from headtrace.datasets.dataset import Dataset
 from headtrace.datasets.label_schemes import checked_eye_corners
 from headtrace.datasets.recognise import read_dataset
@@ -16,6 +15,7 @@ from headtrace.errors import InputError, UsageError
 from headtrace.files import AnyPath
 from headtrace.geometry.schemes import Scheme, scheme_with
 from headtrace.landmarkers import LandmarkerChoice, load_landmarker
+from headtrace.progress import OnProgress
 from headtrace.tables.landmark_reader import points_in
 from headtrace.tables.pose_table import ANGLE_COLUMNS
 from headtrace.tables.reader import read_table
@@ -31,7 +31,7 @@ def train_hpfl(
     landmarker: LandmarkerChoice = None,
     eye_corners: Sequence[int] | None = None,
     finder: Finder | None = None,
-    progress: Progress = lambda done, total, note: None,
+    progress: OnProgress = lambda done, total, note: None,
 ) -> HPFL:
     """Fit a copy of `hpfl`, by default with the paper's settings, and save it to `output`.
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from headtrace.assets.model_file import check_model_output
-from headtrace.benchmark.methods import Progress
 from headtrace.datasets.dataset import Dataset
 from headtrace.datasets.landmark_sets import read_landmark_set
 from headtrace.files import AnyPath
 from headtrace.landmarkers.sdm.landmarker import Sdm, SdmModel
 from headtrace.landmarkers.sdm.model_file import write_sdm
 from headtrace.landmarkers.sdm.spatial import Sdm3d, Spatial
+from headtrace.progress import OnProgress
 from headtrace.training.sdm.examples import cut_examples
 from headtrace.training.sdm.fit import fit_sdm
 from headtrace.training.sdm.settings import SdmSettings
@@ -22,7 +22,7 @@ def train_sdm(
     *,
     settings: SdmSettings | None = None,
     eye_corners: Sequence[int] | None = None,
-    progress: Progress = lambda done, total, note: None,
+    progress: OnProgress = lambda done, total, note: None,
 ) -> Sdm:
     """Train a landmarker, and save it to `output`.
 

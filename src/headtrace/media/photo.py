@@ -2,7 +2,6 @@
 
 import math
 import struct
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -17,9 +16,12 @@ from headtrace.errors import InputError
 from headtrace.files import AnyPath, check_input, written_whole
 from headtrace.media.display import Orientation
 from headtrace.media.picture import Picture
+from headtrace.threads import ignoring_warnings
 
 MAX_PHOTO_PIXELS = 160_000_000
 MAX_PHOTO_SIDE_PX = 65_535
+PHOTOS_AHEAD = 2
+"""How many a job may work on beside the one that is due. A large one takes 100 MB."""
 
 _ENOUGH_PX = 2560
 """A JPEG is decoded at a half or a quarter of its size while its longer side stays above this."""
@@ -74,7 +76,7 @@ def _opened(path: AnyPath) -> Iterator[Image.Image]:
     too_large = f"a photo may have at most {MAX_PHOTO_PIXELS // 10**6} megapixels"
     try:
         # Pillow warns of sizes below our own limit, and of flaws in metadata that we can spare.
-        with warnings.catch_warnings(action="ignore"), _open(Path(path)) as image:
+        with ignoring_warnings("PIL"), _open(Path(path)) as image:
             if image.width * image.height > MAX_PHOTO_PIXELS:
                 raise InputError(path, too_large)
             if max(image.size) > MAX_PHOTO_SIDE_PX:

@@ -95,7 +95,6 @@ def _shrink(
     stop = (first_columns[-1] + column_weights.shape[1]) * channels
     offsets = ((first_columns - first_columns[0]) * channels).astype(np.uint64)
     band, narrow = np.zeros((_BAND, stop - start), np.float32), np.empty((_BAND, side), np.float32)
-    level = np.float32(black)
     shrunk = np.zeros((len(mix), side, side), np.float32)
     for first in range(0, side, _BAND):
         count = min(_BAND, side - first)
@@ -103,7 +102,7 @@ def _shrink(
         for row in range(count):
             top_row = first_rows[first + row] * skip + skip // 2
             weights = row_weights[first + row]
-            is_inside |= _flatten(rows, top_row, skip, start, weights, level, band[row])
+            is_inside |= _flatten(rows, top_row, skip, start, weights, black, band[row])
         for channel in range(channels if is_inside else 0):
             _narrow(band, offsets, column_weights, channel, channels, narrow)
             for layer in range(len(mix)):
@@ -116,7 +115,7 @@ def _shrink(
 
 @inlined
 def _flatten(
-    rows: Bytes, top: int, skip: int, start: int, weights: Floats, level: float, line: Floats
+    rows: Bytes, top: int, skip: int, start: int, weights: Floats, black: int, line: Floats
 ) -> bool:
     """Weigh some rows into one line, and say whether any of them counted.
 
@@ -127,7 +126,7 @@ def _flatten(
     for weight in weights:
         whole += weight
     for i in range(len(line)):
-        line[i] = -level * whole
+        line[i] = -np.float32(black) * whole
     for tap in range(0, len(weights) if whole > 0 else 0, 4):
         second, third, fourth = min(tap + 1, last), min(tap + 2, last), min(tap + 3, last)
         a, row_a = weights[tap], rows[top + tap * skip, start:]
@@ -137,7 +136,7 @@ def _flatten(
         for i in range(len(line) if a + b + c + d > 0 else 0):
             upper = a * np.float32(row_a[i]) + b * np.float32(row_b[i])
             line[i] += upper + c * np.float32(row_c[i]) + d * np.float32(row_d[i])
-    return whole > 0
+    return bool(whole > 0)
 
 
 @inlined

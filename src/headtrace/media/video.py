@@ -37,8 +37,8 @@ _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if _IS_STRICT_ON_
 _FRAMES_AHEAD = 48
 _PIXELS_AHEAD = 6 * 1920 * 1080
 _MAX_DECODER_THREADS = 6
-_PIXELS_DECODING = 3 * 3840 * 2160
-"""In all of the decoder's threads, each of which holds frames of its own."""
+_PIXELS_DECODING = 2 * 3840 * 2160
+"""Each of the decoder's threads holds frames, so spare ones stop at this many in all."""
 _PIXELS_A_FACE = 1_100_000
 """Decoding this many takes about as long as measuring a face."""
 _CLOCK_RESET_S = 1.0
@@ -209,5 +209,5 @@ def _tune(codec: VideoCodecContext, exact: bool, cores: float) -> None:
     # Threads cost the decoder a fifth more work, so it gets them only if its share is more than a
     # core. They wait for each other, and then it takes two to keep a core busy.
     cores = math.ceil(cores * pixels / (pixels + _PIXELS_A_FACE))
-    most = min(max(_PIXELS_DECODING // pixels, 2), _MAX_DECODER_THREADS)
+    most = min(max(_PIXELS_DECODING // pixels, cores), _MAX_DECODER_THREADS)
     codec.thread_type, codec.thread_count = "AUTO", min(2 * cores, most) if cores > 1 else 1

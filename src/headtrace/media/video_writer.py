@@ -32,12 +32,14 @@ class VideoWriter:
     ) -> None:
         """`crf` and `preset` are x264's. No `threads` means as many as there are cores.
 
-        A `lean` encoder holds no frames to look ahead: far less memory, for a larger file.
+        A `lean` encoder holds no frames to look ahead, and takes colour from every other pixel:
+        far less memory and time, for a larger file.
         """
         container = _CONTAINERS.get(Path(path).suffix.lower())
         if container is None:
             raise UsageError(f"{path}: a video's name must end in {', '.join(_CONTAINERS)}")
         self._path, self._fps = path, fps
+        self._interpolation = "POINT" if lean else "BILINEAR"
         self._count, self._last_ticks = 0, -1
         self._converter = VideoReformatter()  # PyAV's shared one is set up anew at each change
         with ExitStack() as stack:
@@ -69,6 +71,7 @@ class VideoWriter:
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
+            interpolation=self._interpolation,
             threads=1,
         )
         time_s = self._count / self._fps if time_s is None else time_s

@@ -115,8 +115,9 @@ def analysis_page(analysis: Analysis, study: Study, traces: Traces) -> str:
             element(
                 "p",
                 "The correlation between two heads' speeds, averaged over windows. At a positive "
-                "lag the other face follows. Every window has some peak, so compare the mean "
-                "window peak with that of windows paired by chance.",
+                "lag the other face follows; there is none if the best lies at the end of the "
+                "range. Every window has some peak, so compare the mean window "
+                "peak with that of windows paired by chance.",
             ),
             _table(analysis.synchrony, who | pairs),
             _correlograms(study),

@@ -11,7 +11,7 @@ from headtrace.errors import InputError
 from headtrace.files import AnyPath
 from headtrace.geometry.camera import Camera
 from headtrace.tables.numbers import as_whole_numbers
-from headtrace.tables.pose_table import point_columns
+from headtrace.tables.pose_table import PARTIAL_COLUMN, point_columns
 from headtrace.tables.reader import read_table
 
 _COORDINATE = re.compile(r"([xy])_?(\d+)")
@@ -20,7 +20,7 @@ _COORDINATE = re.compile(r"([xy])_?(\d+)")
 @dataclass(frozen=True)
 class LandmarkTable:
     rows: pd.DataFrame
-    """`source`, `frame`, `time_s` and `face_id`, as the pose table has them."""
+    """`source`, `frame`, `time_s`, `face_id` and perhaps `partial`, as the pose table has them."""
     points_px: Floats
     """(n, count, 2); NaN in the rows where the tracker failed."""
     camera: Camera | None
@@ -28,7 +28,7 @@ class LandmarkTable:
 
 
 def read_landmark_table(path: AnyPath) -> LandmarkTable:
-    table = read_table(path)
+    table = read_table(path, but=r"(shape|eye_lmk)_[xyzXYZ]_\d+")
     points_px = points_in(table, path)
     if points_px is None:
         cause = "has no landmark columns x_0, y_0, ..."
@@ -51,6 +51,8 @@ def read_landmark_table(path: AnyPath) -> LandmarkTable:
     for name in ("frame", "face_id"):
         rows[name] = as_whole_numbers(rows[name], path)
     _check_last_row(rows, path)
+    if PARTIAL_COLUMN in table:
+        rows[PARTIAL_COLUMN] = table[PARTIAL_COLUMN]
     return LandmarkTable(rows, points_px, _openface_camera(table, points_px))
 
 

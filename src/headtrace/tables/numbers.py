@@ -40,7 +40,9 @@ def decimal_mark(cells: Iterable[str]) -> str:
 
 def as_numbers(column: pd.Series, decimal: str, path: AnyPath, is_required: bool) -> pd.Series:
     """A column of text as numbers. If it is not all numbers: as it was, or an error."""
-    text = column.astype(str).str.strip().where(column.notna())
+    # A long table is read in parts, and some of them may have given numbers already.
+    is_read = column.astype(object).map(type).isin([float, int])
+    text = column.astype(str).str.strip().where(column.notna() & ~is_read)
     text = text.where(~text.isin(MISSING)).str.replace("\u2212", "-").str.removeprefix("'")
     grouping = "[, '\u00a0\u202f\u2019]" if decimal == "." else "[. '\u00a0\u202f\u2019]"
     grouped = rf"[+-]?[1-9]\d{{0,2}}(?:{grouping}\d{{3}})+(?:[{decimal}]\d*)?"
@@ -52,7 +54,7 @@ def as_numbers(column: pd.Series, decimal: str, path: AnyPath, is_required: bool
     numbers = pd.to_numeric(plain, errors="coerce").astype(float)
     unread = text[numbers.isna() & text.notna()]
     if unread.empty:
-        return numbers
+        return numbers.fillna(column[is_read].astype(float))
     if not is_required:
         return column
     value = unread.iloc[0][:40]

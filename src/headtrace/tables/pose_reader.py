@@ -15,14 +15,16 @@ from headtrace.tables.reader import read_table
 from headtrace.tables.record import as_attrs, read_record
 
 _OPENFACE_ANGLES = ["pose_rx", "pose_ry", "pose_rz"]
+_POINT_COLUMN = r"(shape_|eye_lmk_)?[xyzXYZ]_\d+"
 
 
-def read_pose_table(path: AnyPath) -> pd.DataFrame:
+def read_pose_table(path: AnyPath, landmarks: bool = True) -> pd.DataFrame:
     """A table with at least the columns from `source` to `roll_deg`; its record is in `attrs`.
 
     Only the three angles must be in the file. Rows whose `status` is not `ok` have no angles.
+    Without `landmarks` their columns are left out, which saves most of the memory.
     """
-    table = read_table(path)
+    table = read_table(path, but="" if landmarks else _POINT_COLUMN)
     if not {*ANGLE_COLUMNS} <= {*table}:
         if not {*_OPENFACE_ANGLES} <= {*table}:
             missing = ", ".join(name for name in ANGLE_COLUMNS if name not in table)

@@ -29,20 +29,22 @@ _NUMBER_COLUMN = re.compile(
     r"|mouth_open|frame|face_id|timestamp|confidence|success"
 )
 _HEAD_LINES, _HEAD_CHARACTERS = 200, 1 << 21
-_FEW_CELLS = 20_000_000
+_FEW_CELLS, _CELLS_AT_ONCE = 20_000_000, 4_000_000
 
 
 def read_table(
-    path: AnyPath, required: Collection[str] = (), numbers: Collection[str] = ()
+    path: AnyPath, required: Collection[str] = (), numbers: Collection[str] = (), but: str = ""
 ) -> pd.DataFrame:
     """Read a CSV or Parquet table that has the `required` columns.
 
     Column names come back in lower case with underscores for spaces, but for OpenFace's `X_0`,
     `Y_0` and `Z_0`. Columns that our tables keep numbers in, and those in `numbers`, are numeric.
+    Those that match the pattern `but` are left out, and take no memory.
     """
     if check_input(path) > MAX_TABLE_BYTES:
         raise InputError(path, f"a table may be at most {MAX_TABLE_BYTES >> 30} GB")
-    table, decimal = _read_parquet(path) if is_parquet(path) else _read_text(path, required)
+    is_text = not is_parquet(path)
+    table, decimal = _read_text(path, required, but) if is_text else _read_parquet(path, but)
     if missing := [name for name in required if name not in table]:
         found = ", ".join(table.columns[:8]) + (", ..." if len(table.columns) > 8 else "")
         raise InputError(path, f"has no column {', '.join(missing[:8])} (it has {found})")
@@ -53,7 +55,7 @@ def read_table(
     return table.reset_index(drop=True)
 
 
-def _read_parquet(path: AnyPath) -> tuple[pd.DataFrame, str]:
+def _read_parquet(path: AnyPath, but: str) -> tuple[pd.DataFrame, str]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -66,7 +68,10 @@ def _read_parquet(path: AnyPath) -> tuple[pd.DataFrame, str]:
             _check_unpacked(path, sum(chunk.total_uncompressed_size for chunk in chunks))
             # Text that repeats is stored once, so it is counted before it is spelt out.
             every = range(metadata.num_columns)
-            packed = pq.ParquetFile(file, metadata=metadata, read_dictionary=every).read()
+            parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=every)
+            written = parquet.schema_arrow.names
+            names = dict(zip(written, _column_names(path, written), strict=True))
+            packed = parquet.read([w for w in written if not re.fullmatch(but, names[w])])
             _check_unpacked(path, sum(map(_text_bytes, packed.columns)))
             plain = [
                 c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c
@@ -75,7 +80,7 @@ def _read_parquet(path: AnyPath) -> tuple[pd.DataFrame, str]:
             table: pd.DataFrame = pa.table(plain, packed.column_names).to_pandas()
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(path, "is not a Parquet file, or is cut off or damaged") from error
-    table.columns = pd.Index(_column_names(path, list(table.columns)))
+    table.columns = pd.Index([names[name] for name in packed.column_names])
     table.index = pd.RangeIndex(1, len(table) + 1, name="row")
     return table, "."
 
@@ -128,7 +133,7 @@ class _Header:
     rows_below: list[list[str]]
 
 
-def _read_text(path: AnyPath, required: Collection[str]) -> tuple[pd.DataFrame, str]:
+def _read_text(path: AnyPath, required: Collection[str], but: str) -> tuple[pd.DataFrame, str]:
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
             header = _find_header(path, _first_lines(file), required)
@@ -144,10 +149,9 @@ def _read_text(path: AnyPath, required: Collection[str]) -> tuple[pd.DataFrame, 
             file.seek(0)
             for _ in range(header.line):
                 file.readline()
-            # pandas only warns where it drops cells, and of mixed columns, which we see to.
+            # pandas only warns where it drops cells.
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-                warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-                table = pd.read_csv(
+                parts = pd.read_csv(
                     file,
                     sep=header.separator,
                     names=[*names, ""],  # room for a separator at the end of each line
@@ -158,7 +162,11 @@ def _read_text(path: AnyPath, required: Collection[str]) -> tuple[pd.DataFrame, 
                     keep_default_na=False,
                     skipinitialspace=True,
                     skip_blank_lines=False,
+                    low_memory=False,
+                    chunksize=_CELLS_AT_ONCE // len(names),
                 )
+                wanted = [name for name in names if not re.fullmatch(but, name)]
+                table = pd.concat([_tidied(path, part, header, wanted) for part in parts])
     except UnicodeDecodeError as error:
         raise InputError(path, "is not UTF-8 text; save it as CSV UTF-8") from error
     except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
@@ -166,22 +174,20 @@ def _read_text(path: AnyPath, required: Collection[str]) -> tuple[pd.DataFrame, 
         if where := re.search(r"(?:line|row) (\d+)", str(error)):
             cause += f", near line {int(where[1]) + header.line}"
         raise InputError(path, cause) from error
-    table.index = pd.RangeIndex(header.line + 1, header.line + 1 + len(table), name="line")
-    if (line := table.pop("").first_valid_index()) is not None:
-        raise InputError(path, f"line {line!s} has more cells than the header")
-    return _tidied(table, header), decimal
-
-
-def _tidied(table: pd.DataFrame, header: _Header) -> pd.DataFrame:
-    """Without empty rows and columns, the headers of joined files, or spaces around text."""
-    for name in table.columns[[dtype.kind == "O" for dtype in table.dtypes]]:
-        text = table[name].astype(str).where(table[name].notna()).str.strip()
-        table[name] = text.where(text != "").str.replace(MARK_ON_FORMULA, r"\1", regex=True)
-    is_header = (table.iloc[:, :2] == [cell.strip() for cell in header.cells[:2]]).all(axis=1)
-    is_kept = table.notna().any(axis=1) & ~is_header
     spare = [name for name in table.filter(regex="^unnamed_") if table[name].isna().all()]
-    table = table.drop(columns=spare) if spare else table
-    return (table if is_kept.all() else table[is_kept]).copy()  # joins the columns' blocks
+    return table.drop(columns=spare), decimal
+
+
+def _tidied(path: AnyPath, part: pd.DataFrame, header: _Header, wanted: list[str]) -> pd.DataFrame:
+    """Without empty rows, the headers of joined files, or spaces around text."""
+    part.index = pd.Index(part.index + header.line + 1, name="line")
+    if (line := part.pop("").first_valid_index()) is not None:
+        raise InputError(path, f"line {line!s} has more cells than the header")
+    for name in part.columns[[dtype.kind == "O" for dtype in part.dtypes]]:
+        text = part[name].astype(str).where(part[name].notna()).str.strip()
+        part[name] = text.where(text != "").str.replace(MARK_ON_FORMULA, r"\1", regex=True)
+    is_header = (part.iloc[:, :2] == [cell.strip() for cell in header.cells[:2]]).all(axis=1)
+    return part.loc[part.notna().any(axis=1) & ~is_header, wanted].copy()  # joins its blocks
 
 
 def _find_header(path: AnyPath, head: list[str], required: Collection[str]) -> _Header:

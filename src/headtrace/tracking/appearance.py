@@ -32,7 +32,8 @@ def face_changed(before: Floats, after: Floats) -> bool:
     """Whether most of a face differs between two glimpses, and not just in brightness."""
     changed, count = 0, before.size
     sum_a = sum_b = sum_aa = sum_bb = sum_ab = 0.0
-    for a, b in zip(before.flat, after.flat):  # noqa: B905 (Numba's has no `strict`)
+    for row, column, channel in np.ndindex(before.shape):
+        a, b = float(before[row, column, channel]), float(after[row, column, channel])
         changed += abs(a - b) > 0.035
         sum_a, sum_b = sum_a + a, sum_b + b
         sum_aa, sum_bb, sum_ab = sum_aa + a * a, sum_bb + b * b, sum_ab + a * b

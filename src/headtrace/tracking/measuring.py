@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headtrace.faces import Landmarker, Landmarks
+from headtrace.faces import Landmarker, Landmarks, are_thread_safe
 from headtrace.media.picture import Picture
 from headtrace.threads import Job, crew
 from headtrace.tracking.stills import PRESENT, presence_of, regions_of
@@ -37,7 +37,7 @@ class Measurer:
 
     def __init__(self, landmarker: Landmarker) -> None:
         self._landmarker = landmarker
-        self._may_share = getattr(landmarker, "is_thread_safe", False)
+        self._may_share = are_thread_safe(landmarker)
         self._guess = _Guess([], None)
         self._nothing: Landmarks | None = None
 

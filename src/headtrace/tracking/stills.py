@@ -28,7 +28,11 @@ _EVIDENCE = 1.25
 def find_faces(picture: Picture, landmarker: Landmarker, max_faces: int | None = None) -> Landmarks:
     """The faces that the landmarker confirms, largest first."""
     check_max_faces(max_faces)
-    return confirm(picture, landmarker, DETECTOR.detect(picture), thorough=True)[:max_faces]
+    for candidates in DETECTOR.stages(picture, max_faces):
+        found = confirm(picture, landmarker, candidates, thorough=True)
+        if max_faces and len(found) >= max_faces:
+            break
+    return found[:max_faces]
 
 
 def confirm(

@@ -4,10 +4,10 @@ import numpy as np
 
 from headtrace.arrays import Floats
 from headtrace.assets.model_file import bundled_path, read_model
-from headtrace.estimators.builtin import EYE_DISTANCE_MM
 from headtrace.estimators.pinhole import Pinhole
 from headtrace.geometry.rotations import about_axis, inverse
 from headtrace.geometry.schemes import FACEMESH_468, IBUG_68, convert
+from headtrace.geometry.shape_model import EYE_DISTANCE_MM
 from headtrace.landmarkers.facemesh import MEAN_SHAPE, ZERO_PITCH_DEG
 
 _PARTS = np.repeat(np.arange(5), [17, 10, 9, 12, 20])  # jaw, brows, nose, eyes, mouth

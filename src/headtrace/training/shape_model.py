@@ -10,9 +10,8 @@ import numpy as np
 
 from headtrace.arrays import Floats
 from headtrace.assets.shape_model import write_shape_model
-from headtrace.estimators.builtin import EYE_DISTANCE_MM
 from headtrace.geometry.schemes import IBUG_68, IBUG_68_MIRROR
-from headtrace.geometry.shape_model import ShapeModel
+from headtrace.geometry.shape_model import EYE_DISTANCE_MM, ShapeModel
 from headtrace.synth.expressions import EXPRESSIONS
 from headtrace.synth.head_model import HeadModel, Traits
 from headtrace.synth.heads import load_head

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from headtrace.arrays import Bytes, Floats, Ints
-from headtrace.benchmark.methods import Progress
 from headtrace.datasets.dataset import Dataset
 from headtrace.datasets.label_schemes import (
     checked_eye_corners,
@@ -26,6 +25,7 @@ from headtrace.geometry.schemes import Scheme
 from headtrace.landmarkers.sdm.cascade import CROP_PX, MARGIN
 from headtrace.landmarkers.sdm.landmarker import regions_around
 from headtrace.media.cameras import CameraChoice
+from headtrace.progress import OnProgress
 from headtrace.training.sdm.framing import fit_framing
 from headtrace.training.sdm.settings import MIN_FACES, SdmSettings
 
@@ -76,7 +76,7 @@ def cut_examples(
     dataset: Dataset,
     settings: SdmSettings,
     eye_corners: Sequence[int] | None = None,
-    progress: Progress = lambda done, total, note: None,
+    progress: OnProgress = lambda done, total, note: None,
 ) -> Examples:
     if len(dataset) < MIN_FACES:
         raise InputError(dataset.root, f"has {len(dataset)} faces, and training needs {MIN_FACES}")
@@ -131,7 +131,7 @@ def _validation_first(dataset: Dataset, most: int, rng: np.random.Generator) -> 
 
 
 def _frame(
-    dataset: Dataset, rng: np.random.Generator, notes: list[str], progress: Progress
+    dataset: Dataset, rng: np.random.Generator, notes: list[str], progress: OnProgress
 ) -> tuple[Floats, np.ndarray]:
     """Each face's region, the detector's where that is sound; and the framing that imitates it."""
     points_px = points_of(dataset)

@@ -9,7 +9,6 @@ from sklearn.linear_model import LogisticRegression
 from headtrace.arrays import Floats, Ints
 from headtrace.assets.shape_model import read_shape_model
 from headtrace.benchmark.landmark_metrics import nmed
-from headtrace.benchmark.methods import Progress
 from headtrace.geometry.alignment_3d import Aligner
 from headtrace.geometry.shape_model_2d import ShapeModel2D
 from headtrace.landmarkers.sdm.cascade import Cascade, Regressor, Representation, reduced
@@ -18,6 +17,7 @@ from headtrace.landmarkers.sdm.landmarker import SdmModel
 from headtrace.landmarkers.sdm.parametric import Parametric
 from headtrace.landmarkers.sdm.points import Points
 from headtrace.landmarkers.sdm.spatial import Spatial
+from headtrace.progress import OnProgress
 from headtrace.training.sdm.examples import Crops, Examples
 from headtrace.training.sdm.ridge import fit_ridge
 from headtrace.training.sdm.settings import SdmSettings
@@ -42,7 +42,7 @@ _ON_FACE, _OFF_FACE = 0.06, 0.1
 def fit_sdm(
     examples: Examples,
     settings: SdmSettings,
-    progress: Progress = lambda done, total, note: None,
+    progress: OnProgress = lambda done, total, note: None,
 ) -> SdmModel:
     cascade, errors = fit_cascade(examples, settings, progress)
     progress(0, None, "learning when the face is lost")
@@ -65,7 +65,7 @@ def fit_sdm(
 def fit_cascade(
     examples: Examples,
     settings: SdmSettings,
-    progress: Progress = lambda done, total, note: None,
+    progress: OnProgress = lambda done, total, note: None,
 ) -> tuple[Cascade, list[float]]:
     """With the median NMED of the validation faces after each step."""
     rng = np.random.default_rng(settings.seed)

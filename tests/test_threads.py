@@ -1,0 +1,87 @@
+import threading
+import time
+import warnings
+from itertools import count, islice
+
+import pytest
+
+from headtrace.media.ahead import Ahead
+from headtrace.threads import Crew, ignoring_warnings
+
+
+@pytest.fixture(params=[0, 1, 3], ids=lambda helpers: f"{helpers} helpers")
+def crew(request, monkeypatch):
+    crew = Crew(request.param)
+    monkeypatch.setattr("headtrace.media.ahead.crew", lambda: crew)
+    return crew
+
+
+def test_each_job_is_done_once_and_results_keep_their_order(crew):
+    done = []
+
+    def work(number):
+        time.sleep(number % 3 / 5000)
+        done.append(number)
+        return sum(crew.map(abs, [number, -number]))  # a job may hand out jobs of its own
+
+    assert list(crew.map(work, range(300))) == list(range(0, 600, 2))
+    assert sorted(done) == list(range(300))
+
+
+def test_an_error_comes_in_its_turn_and_nothing_runs_after_it(crew):
+    ended = []
+
+    def work(number):
+        time.sleep(0.002)
+        ended.append(number)
+        return 6 // (2 - number)
+
+    results = crew.map(work, count())
+    assert list(islice(results, 2)) == [3, 6]
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+    at_the_error = len(ended)
+    time.sleep(0.03)
+    assert len(ended) == at_the_error
+
+
+def test_a_caller_that_waits_does_the_next_job_meanwhile():
+    crew, begun, released = Crew(1), threading.Event(), threading.Event()
+    first = crew.start(lambda: begun.set() or released.wait(10))
+    begun.wait(10)
+    crew.start(released.set, can_wait=True)
+    assert first.result()
+
+
+def test_reading_ahead_gives_every_item_and_then_the_error(crew):
+    def source():
+        yield from range(2000)
+        raise KeyError
+
+    items = iter(Ahead(source(), 3))
+    assert list(islice(items, 2000)) == list(range(2000))
+    with pytest.raises(KeyError):
+        next(items)
+    assert list(Ahead(iter("abc"), 1)) == ["a", "b", "c"]
+
+
+def test_reading_ahead_keeps_to_its_count_and_stops_when_closed(crew):
+    source = count()
+    ahead = Ahead(source, 5)
+    items = iter(ahead)
+    assert next(items) == 0
+    time.sleep(0.02)
+    ahead.close()
+    assert list(items) == []
+    assert next(source) <= 6
+
+
+def test_warnings_come_back_however_the_blocks_overlap():
+    with warnings.catch_warnings(action="error"):
+        first, second = ignoring_warnings(), ignoring_warnings()
+        first.__enter__(), second.__enter__()
+        first.__exit__(None, None, None)
+        warnings.warn("still ignored", stacklevel=1)
+        second.__exit__(None, None, None)
+        with pytest.raises(UserWarning), ignoring_warnings("PIL"):
+            warnings.warn("not from Pillow", stacklevel=1)
