@@ -49,7 +49,7 @@ def test_a_caller_that_waits_does_the_next_job_meanwhile():
     crew, begun, released = Crew(1), threading.Event(), threading.Event()
     first = crew.start(lambda: begun.set() or released.wait(10))
     begun.wait(10)
-    crew.start(released.set, can_wait=True)
+    crew.start(released.set, "last")
     assert first.result()
 
 

@@ -13,10 +13,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, Literal, TypeVar, cast, get_args
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Turn = Literal["first", "next", "last"]
 
 _MAX_HELPERS = 3
 """Enough for the decoder and two frames. Each loads its own copy of the networks that it runs."""
@@ -63,13 +64,13 @@ class Job(Generic[Result]):
 class Crew:
     def __init__(self, helpers: int) -> None:
         self._helpers = ThreadPoolExecutor(helpers, "headtrace", self._join) if helpers else None
-        self._waiting: tuple[deque[Job[Any]], ...] = deque(), deque()
+        self._waiting: dict[Turn, deque[Job[Any]]] = {turn: deque() for turn in get_args(Turn)}
 
-    def start(self, call: Callable[[], Result], can_wait: bool = False) -> Job[Result]:
-        """A job that `can_wait` is done when no other is waiting, or when its result is wanted."""
+    def start(self, call: Callable[[], Result], turn: Turn = "next") -> Job[Result]:
+        """Whatever its turn, a job is done at once when its result is wanted."""
         job = Job(call, self)
         if self._helpers:
-            self._waiting[can_wait].append(job)
+            self._waiting[turn].append(job)
             with suppress(RuntimeError):  # Python is exiting, and starts nothing more
                 self._helpers.submit(self.do_next)
         return job
@@ -92,7 +93,7 @@ class Crew:
 
     def do_next(self) -> bool:
         """Do one job, and say whether there was one."""
-        for jobs in self._waiting:
+        for jobs in self._waiting.values():
             try:
                 job = jobs.popleft()
             except IndexError:

@@ -37,23 +37,23 @@ class Detector:
         near = _detect(picture, whole)
         sure = near[near.scores > SURE_SCORE]
         if enough and (sure.regions[:, 2] > _LARGE_SHARE * whole.region[2]).sum() >= enough:
-            yield _merge([near])
+            yield merged([near])
         far = self.look(picture, tiles) if tiles else near[:0]
         # Those faces then start from the same regions, whether or not the small ones are sought.
         far = far[same_place(far.regions, sure.regions).sum(axis=-1) == 0]
-        yield self.or_turned(picture, _merge([near, far]))
+        yield self.or_turned(picture, merged([near, far]))
 
     def look(self, picture: Picture, views: Sequence[View]) -> Detections:
         """The faces in one or more views, each once, best first."""
         spread = crew().map if len(views) > 2 else map
-        return _merge(list(spread(partial(_detect, picture), views)))
+        return merged(list(spread(partial(_detect, picture), views)))
 
     def or_turned(self, picture: Picture, upright: Detections) -> Detections:
         """Unless some face is surely upright, add those that show when the picture is turned."""
         if (upright.scores > SURE_SCORE).any():
             return upright
         turned = self.look(picture, turned_views(picture.width_px, picture.height_px))
-        return _merge([upright, turned[turned.scores > LIKELY_SCORE]])
+        return merged([upright, turned[turned.scores > LIKELY_SCORE]])
 
 
 _network = cache(BlazeFace)
@@ -76,7 +76,8 @@ def distinct(regions: Floats) -> Ints:
     return np.array(kept, int)
 
 
-def _merge(parts: list[Detections]) -> Detections:
+def merged(parts: list[Detections]) -> Detections:
+    """Each face once, best first."""
     found = Detections.concatenate(parts)
     if len(found) < 2:
         return found

@@ -49,7 +49,9 @@ class Ahead(Generic[Item]):
     def _plan(self) -> Job[None] | None:
         with self._planning:
             if not (self._job or self._has_ended) and len(self._ready) < self._count:
-                self._job = self._crew.start(self._make, can_wait=True)
+                # Items come one after another, so a slow source must never stand still.
+                is_low = 2 * len(self._ready) <= self._count
+                self._job = self._crew.start(self._make, "first" if is_low else "last")
             return self._job
 
     def _make(self) -> None:

@@ -41,6 +41,7 @@ _PIXELS_DECODING = 2 * 3840 * 2160
 """Each of the decoder's threads holds frames, so spare ones stop at this many in all."""
 _PIXELS_A_FACE = 1_100_000
 """Decoding this many takes about as long as measuring a face."""
+_HASTY_PIXELS = 1280 * 720
 _CLOCK_RESET_S = 1.0
 
 
@@ -203,7 +204,7 @@ def _video_stream(path: AnyPath, container: InputContainer) -> av.VideoStream:
 
 def _tune(codec: VideoCodecContext, exact: bool, cores: float) -> None:
     pixels = max(codec.width * codec.height, 1)
-    if codec.name == "h264" and pixels > _PIXELS_A_FACE and not exact:
+    if codec.name == "h264" and pixels >= _HASTY_PIXELS and not exact:
         # No frame is predicted from these, so nothing builds up. It saves a tenth of the time.
         codec.options["skip_loop_filter"] = "noref"
     # Threads cost the decoder a fifth more work, so it gets them only if its share is more than a

@@ -1,15 +1,19 @@
 """Following faces through a video from their own landmarks, each under one id."""
 
 import math
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from headtrace.arrays import Floats, Ints
+from headtrace.detection.blazeface import Detections
+from headtrace.detection.detector import DETECTOR, merged
 from headtrace.errors import UsageError
 from headtrace.faces import Landmarker, Landmarks
 from headtrace.geometry.overlap import same_place
 from headtrace.media.picture import Picture
+from headtrace.threads import Job, crew
 from headtrace.tracking import appearance
 from headtrace.tracking.measuring import Measurer, is_there
 from headtrace.tracking.roster import Roster
@@ -53,6 +57,9 @@ class Follower:
         roster = self._roster
         is_soon = self._advance_clock(time_s) < _ABRUPT_S
         scene_before, self._scene = self._scene, appearance.scene_of(picture)
+        # Another core searches while the followed faces are measured.
+        views = self._search.routine_views(picture, self._time_s, roster.followed)
+        routine = crew().start(partial(DETECTOR.look, picture, views)) if views else None
         found = self._measure(picture, upcoming)
         owners, rows = self._continue_tracks(picture, found, is_soon)
         if len(roster.followed) < len(found):
@@ -61,7 +68,7 @@ class Follower:
                 for track in roster.lost:
                     track.was_cut = True
             found = found[rows]
-        if (newcomers := self._find_newcomers(picture)) is not None:
+        if (newcomers := self._find_newcomers(picture, routine)) is not None:
             found = Landmarks.concatenate([found, newcomers])
             owners += [None] * len(newcomers)
         if any(owner is None or owner.doubted_s is not None for owner in owners):
@@ -101,12 +108,12 @@ class Follower:
         The other tracks become lost, and the search looks for them in this same frame.
         """
         regions, there = regions_of(found), is_there(picture, found)
-        merged, roster = _share_a_face(regions, there), self._roster
+        shared, roster = _share_a_face(regions, there), self._roster
         owners: dict[int, Track | None] = {}
         for row, track in enumerate(roster.followed):
             if not there[row]:
                 roster.lose(track)
-            elif row in merged:
+            elif row in shared:
                 roster.lose(track)
                 owners[row] = None
             elif _is_replaced(picture, track, regions[row], is_soon):
@@ -119,28 +126,33 @@ class Follower:
         roster.followed = [track for track in owners.values() if track]
         return list(owners.values()), list(owners)
 
-    def _find_newcomers(self, picture: Picture) -> Landmarks | None:
+    def _find_newcomers(
+        self, picture: Picture, routine: Job[Detections] | None
+    ) -> Landmarks | None:
         """Faces that are not being followed, if this is a frame in which to search."""
         followed = self._roster.followed
         has_room = len(followed) < self._roster.max_faces
         lost = [track for track in self._roster.lost if has_room or track.frames]
         is_fresh = self._search.is_fresh(picture)
-        views = self._search.views(picture, self._time_s, followed, lost)
-        if not views:
+        views = self._search.urgent_views(picture, self._time_s, lost)
+        parts = [DETECTOR.look(picture, views)] if views else []
+        parts += [routine.result()] if routine else []
+        if not parts:
             return None
+        seen = merged(parts)
         smallest_px = 0 if has_room else 0.7 * min(track.region[2] for track in followed)
 
-        def look(may_be_turned: bool) -> Landmarks | None:
-            candidates = new_candidates(picture, views, followed, may_be_turned)
+        def confirmed(seen: Detections) -> Landmarks | None:
+            candidates = new_candidates(seen, followed)
             candidates = candidates[candidates.regions[:, 2] > smallest_px]
             if len(candidates) == 0:
                 return None
             return confirm(picture, self._landmarker, candidates, thorough=False)
 
-        found = look(may_be_turned=is_fresh)
+        found = confirmed(DETECTOR.or_turned(picture, seen) if is_fresh else seen)
         # The first face of all may be an upside-down one, misread. A known one shows the way up.
         if found and not (is_fresh or followed or lost):
-            return look(may_be_turned=True)
+            return confirmed(DETECTOR.or_turned(picture, seen))
         return found
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from headtrace.arrays import Floats
 from headtrace.detection.blazeface import Detections
-from headtrace.detection.detector import DETECTOR
 from headtrace.detection.views import View, turned_views, upright_views, view_around
 from headtrace.geometry.regions import region_from_pixels
 from headtrace.media.picture import Picture
@@ -56,43 +55,41 @@ class Search:
         """Whether all of this frame will be searched."""
         return self._size_px != (picture.width_px, picture.height_px)
 
-    def views(
-        self, picture: Picture, time_s: float, followed: list[Track], lost: list[Track]
-    ) -> list[View]:
-        """What to look at in this frame: in most, nothing."""
-        if self.is_fresh(picture):
-            size_px = picture.width_px, picture.height_px
-            upright = upright_views(*size_px, SMALLEST_FACE_PX)
-            self._watches = [
-                *_staggered(upright, time_s, PERIOD_S),
-                *_staggered(turned_views(*size_px), time_s, _TURNED_PERIOD_S),
-            ]
-            self._size_px, self._due_s = size_px, time_s
-            return upright
-        views = [
-            view_around(track.expected(min(time_s, track.seen_s + _COAST_S)))
-            for track in lost
-            if _is_time_to_seek(track, time_s)
-        ]
-        if time_s >= self._due_s:
-            for watch in self._watches:
-                if time_s >= watch.due_s:
-                    watch.due_s += watch.period_s * (1 + (time_s - watch.due_s) // watch.period_s)
-                    # A face that is followed shows which way is up.
-                    is_useful = not followed or watch.view.region[3] == 0
-                    if is_useful and _needs_search(watch, picture, followed):
-                        views.append(watch.view)
-            self._due_s = min(watch.due_s for watch in self._watches)
+    def routine_views(self, picture: Picture, time_s: float, followed: list[Track]) -> list[View]:
+        """The views whose turn it is: in most frames, none."""
+        if time_s < self._due_s or self.is_fresh(picture):
+            return []
+        views = []
+        for watch in self._watches:
+            if time_s >= watch.due_s:
+                watch.due_s += watch.period_s * (1 + (time_s - watch.due_s) // watch.period_s)
+                # A face that is followed shows which way is up.
+                is_useful = not followed or watch.view.region[3] == 0
+                if is_useful and _needs_search(watch, picture, followed):
+                    views.append(watch.view)
+        self._due_s = min(watch.due_s for watch in self._watches)
         return views
 
+    def urgent_views(self, picture: Picture, time_s: float, lost: list[Track]) -> list[View]:
+        """All of a fresh frame; in any other, the places of faces that were lost."""
+        if not self.is_fresh(picture):
+            return [
+                view_around(track.expected(min(time_s, track.seen_s + _COAST_S)))
+                for track in lost
+                if _is_time_to_seek(track, time_s)
+            ]
+        size_px = picture.width_px, picture.height_px
+        upright = upright_views(*size_px, SMALLEST_FACE_PX)
+        self._watches = [
+            *_staggered(upright, time_s, PERIOD_S),
+            *_staggered(turned_views(*size_px), time_s, _TURNED_PERIOD_S),
+        ]
+        self._size_px, self._due_s = size_px, time_s
+        return upright
 
-def new_candidates(
-    picture: Picture, views: list[View], followed: list[Track], may_be_turned: bool
-) -> Detections:
-    """What the detector sees in the views, less the faces that are being followed."""
-    found = DETECTOR.look(picture, views)
-    if may_be_turned:
-        found = DETECTOR.or_turned(picture, found)
+
+def new_candidates(found: Detections, followed: list[Track]) -> Detections:
+    """What the detector saw, less the faces that are being followed."""
     regions = np.reshape([track.region for track in followed], (-1, 4))
     apart_px = np.linalg.norm(found.regions[:, None, :2] - regions[:, :2], axis=-1)
     is_known = apart_px < 0.4 * np.maximum(found.regions[:, 2:3], regions[:, 2])
