@@ -46,10 +46,16 @@ class Bench:
         clip = make_clip(self._video, height_px, frames, self._work, faces)
         return self._track(clip, frames, "frames", faces, options, not options)
 
-    def photos(self, height_px: int, count: int) -> list[str]:
+    def videos(self, height_px: int, frames: int, count: int) -> list[str]:
+        frames = self._scaled(frames)
+        clip = make_clip(self._video, height_px, frames, self._work)
+        folder = made(self._work / f"{clip.stem}-x{count}", _write_copies, clip, count)
+        return self._track(folder, count * frames, "frames", 1, (), False)
+
+    def photos(self, height_px: int, count: int, *options: str) -> list[str]:
         count = self._scaled(count)
         folder = make_photos(self._video, height_px, count, self._work)
-        return self._track(folder, count, "photos", 1, (), True)
+        return self._track(folder, count, "photos", 1, options, True)
 
     def help(self) -> list[str]:
         return _cells(1, "call", *self._median([*HEADTRACE, "--help"]))
@@ -121,6 +127,12 @@ def _cells(count: int, unit: str, *costs: Cost) -> list[str]:
     ]
 
 
+def _write_copies(folder: Path, clip: Path, count: int) -> None:
+    folder.mkdir()
+    for index in range(count):
+        shutil.copy(clip, folder / f"{index}.mp4")
+
+
 def _write_table(path: Path, clip: Path, rows: int) -> None:
     import numpy as np
 
@@ -141,8 +153,11 @@ def cases(bench: Bench, landmarkers: list[str]) -> dict[str, Callable[[], list[s
         "one photo": partial(bench.photos, 300, 1),
         "small photos": partial(bench.photos, 300, USUAL_PHOTOS),
         "24-megapixel photos": partial(bench.photos, 4000, 20),
+        "small photos, --max-faces 1": partial(bench.photos, 300, USUAL_PHOTOS, "--max-faces=1"),
+        "24-megapixel photos, --max-faces 1": partial(bench.photos, 4000, 20, "--max-faces=1"),
         "Tracker.update, 720p": partial(bench.latency, 720, 600),
         "360p, short": partial(video, 360, 1500),
+        "four videos, 1080p": partial(bench.videos, 1080, USUAL_FRAMES // 2, 4),
         "--landmarks, 360p": partial(video, 360, 1500, "--landmarks"),
         "--overlay, 360p": partial(video, 360, 1500, "--overlay"),
         "--overlay, 4K": partial(video, 2160, 150, "--overlay"),

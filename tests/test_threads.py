@@ -5,6 +5,7 @@ from itertools import count, islice
 
 import pytest
 
+from headtrace import threads
 from headtrace.media.ahead import Ahead
 from headtrace.threads import Crew, ignoring_warnings
 
@@ -53,6 +54,16 @@ def test_a_caller_that_waits_does_the_next_job_meanwhile():
     assert first.result()
 
 
+def test_jobs_that_the_caller_does_itself_leave_no_calls_waiting_for_a_busy_helper():
+    crew, begun, released = Crew(1), threading.Event(), threading.Event()
+    crew.start(lambda: begun.set() or released.wait(10))
+    begun.wait(10)
+    assert sum(crew.map(abs, range(100))) == 4950
+    calls = crew._helpers._work_queue.qsize()
+    released.set()
+    assert calls == 1
+
+
 def test_reading_ahead_gives_every_item_and_then_the_error(crew):
     def source():
         yield from range(2000)
@@ -65,15 +76,52 @@ def test_reading_ahead_gives_every_item_and_then_the_error(crew):
     assert list(Ahead(iter("abc"), 1)) == ["a", "b", "c"]
 
 
-def test_reading_ahead_keeps_to_its_count_and_stops_when_closed(crew):
+def test_reading_ahead_keeps_to_its_count_and_stops_when_told(crew):
     source = count()
     ahead = Ahead(source, 5)
     items = iter(ahead)
     assert next(items) == 0
     time.sleep(0.02)
-    ahead.close()
+    assert ahead.stop()
     assert list(items) == []
     assert next(source) <= 6
+
+
+def test_being_stopped_from_within_the_source_neither_hangs_nor_frees_it(crew):
+    verdicts = []
+
+    def source():
+        yield verdicts.append(ahead.stop())
+
+    ahead = Ahead(source(), 2)
+    list(ahead)
+    assert verdicts == [False]
+
+
+def test_a_source_that_ctrl_c_has_broken_does_not_pass_for_finished(monkeypatch):
+    def source():
+        yield 0
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("headtrace.media.ahead.crew", lambda: Crew(0))
+    ahead = Ahead(source(), 2)
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            list(ahead)
+
+
+def test_helpers_end_with_the_thread_that_they_help(monkeypatch):
+    monkeypatch.setattr(threads, "core_count", lambda: 2)
+    helpers, begun = [], threading.Event()
+
+    def use():
+        threads.crew().start(lambda: helpers.append(threading.current_thread()) or begun.set())
+        begun.wait(10)
+
+    (user := threading.Thread(target=use)).start()
+    user.join()
+    helpers[0].join(10)
+    assert helpers[0] is not user and not helpers[0].is_alive()
 
 
 def test_warnings_come_back_however_the_blocks_overlap():

@@ -8,11 +8,13 @@ import os
 import re
 import threading
 import warnings
+import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
+from functools import partial
+from itertools import islice
 from typing import Any, Generic, Literal, TypeVar, cast, get_args
 
 Item = TypeVar("Item")
@@ -21,7 +23,7 @@ Turn = Literal["first", "next", "last"]
 
 _MAX_HELPERS = 3
 """Enough for the decoder and two frames. Each loads its own copy of the networks that it runs."""
-_HELPER = threading.local()
+_OWN = threading.local()
 
 
 def core_count() -> int:
@@ -63,7 +65,11 @@ class Job(Generic[Result]):
 
 class Crew:
     def __init__(self, helpers: int) -> None:
-        self._helpers = ThreadPoolExecutor(helpers, "headtrace", self._join) if helpers else None
+        # The helpers must not keep their crew alive: they end when it goes.
+        join = partial(_join, weakref.proxy(self))
+        self._helpers = ThreadPoolExecutor(helpers, "headtrace", join) if helpers else None
+        self._uncalled = threading.Semaphore(helpers)
+        """A busy helper needs no second call. Calls would pile up, one for every frame."""
         self._waiting: dict[Turn, deque[Job[Any]]] = {turn: deque() for turn in get_args(Turn)}
 
     def start(self, call: Callable[[], Result], turn: Turn = "next") -> Job[Result]:
@@ -71,22 +77,24 @@ class Crew:
         job = Job(call, self)
         if self._helpers:
             self._waiting[turn].append(job)
-            with suppress(RuntimeError):  # Python is exiting, and starts nothing more
-                self._helpers.submit(self.do_next)
+            try:
+                if self._uncalled.acquire(blocking=False):
+                    self._helpers.submit(self._help)
+            except RuntimeError:  # Python is exiting, and starts nothing more
+                self._helpers = None
         return job
 
     def map(
         self, function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 8
     ) -> Generator[Result, None, None]:
         """The results in order. While one is being used, the next `ahead` are being made."""
-        jobs: deque[Job[Result]] = deque()
+        calls, jobs = (partial(function, item) for item in items), deque[Job[Result]]()
         try:
-            for item in items:
-                jobs.append(self.start(partial(function, item)))
-                if len(jobs) > ahead:
-                    yield jobs.popleft().result()
+            jobs += map(self.start, islice(calls, ahead + 1))
             while jobs:
-                yield jobs.popleft().result()
+                yield jobs[0].result()
+                jobs.popleft()
+                jobs += map(self.start, islice(calls, 1))
         finally:
             for job in reversed(jobs):
                 job.cancel()
@@ -102,19 +110,21 @@ class Crew:
             return True
         return False
 
-    def _join(self) -> None:
-        _HELPER.crew = self
+    def _help(self) -> None:
+        self._uncalled.release()
+        while self.do_next():
+            pass
 
 
 def crew() -> Crew:
     """The calling thread's. It outlives each file, and so do the networks that it has loaded."""
-    # A forked process inherits no threads.
-    return getattr(_HELPER, "crew", None) or _crew_of(os.getpid(), threading.get_ident())
+    if getattr(_OWN, "process", None) != os.getpid():  # a forked process inherits no threads
+        _join(Crew(min(core_count() - 1, _MAX_HELPERS)))
+    return _OWN.crew
 
 
-@lru_cache(maxsize=64)
-def _crew_of(process: int, thread: int) -> Crew:
-    return Crew(min(core_count() - 1, _MAX_HELPERS))
+def _join(crew: Crew) -> None:
+    _OWN.process, _OWN.crew = os.getpid(), crew
 
 
 @contextmanager

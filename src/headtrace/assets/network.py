@@ -17,7 +17,7 @@ _STANDARD_ERROR = threading.Lock()
 
 
 class Network:
-    """The `graph` of a model file: one square image in, flat arrays out. Threads may share one."""
+    """The `graph` of a model file: one image in, flat arrays out. Threads may share one."""
 
     def __init__(self, model: ModelFile) -> None:
         try:
@@ -25,9 +25,10 @@ class Network:
         except (KeyError, RuntimeError, ValueError) as error:
             raise InputError(model.path, "the network in the model file is damaged") from error
         self.input_px = self._runner.input_px
+        """The height of its input."""
 
     def __call__(self, image: Floats) -> list[Floats]:
-        """Run on one float32 image of shape (input_px, input_px, channels)."""
+        """Run on one float32 image of the graph's own shape: (height, width, channels)."""
         return self._runner.run(image)
 
 

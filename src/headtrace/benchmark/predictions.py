@@ -46,7 +46,7 @@ def read_predictions(path: AnyPath, dataset: Dataset) -> tuple[Floats, list[str]
     if made_with != dataset.relative_to:
         rotations = _against_labels_axis(rotations, table, dataset.relative_to, path)
         turned = f"from --relative-to {made_with} to {dataset.relative_to}, as the labels are"
-        notes.append(f"{path}: the angles were converted {turned}.")
+        notes.append(f"{path}: the angles were converted {turned}, to within about a degree.")
     is_answer = np.isfinite(rotations).all(axis=(1, 2))
     if "status" in table:
         is_answer &= (table["status"].fillna("ok").astype(str).str.lower() == "ok").to_numpy()

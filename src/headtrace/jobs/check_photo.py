@@ -1,6 +1,7 @@
 """Checking photos for a pass or an identity card."""
 
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from headtrace.tables.writer import (
     check_table_name,
     write_table,
 )
-from headtrace.threads import crew
+from headtrace.threads import Crew, crew
 from headtrace.tracking.tracker import Tracker
 
 COLUMNS = ("source", *CHECKS, "verdict", *Portrait._fields, "reason")
@@ -66,13 +67,12 @@ def check_photos(
             return judge(Portrait(), chosen) | unread, error
 
     rows, may_share = [], are_thread_safe(tracker.landmarker, tracker.estimator)
-    for row, error in (
-        crew().map(check, sources, PHOTOS_AHEAD) if may_share else map(check, sources)
-    ):
-        rows.append(row)
-        failures += [str(error)] if error else []
-        if progress:
-            progress(len(rows), len(sources))
+    with closing((crew() if may_share else Crew(0)).map(check, sources, PHOTOS_AHEAD)) as checked:
+        for row, error in checked:
+            rows.append(row)
+            failures += [str(error)] if error else []
+            if progress:
+                progress(len(rows), len(sources))
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"faces": "Int64"})
     methods = {"landmarker": describe(tracker.landmarker), "estimator": describe(tracker.estimator)}
     record = new_record(**methods, limits=asdict(chosen), failures=failures)

@@ -63,7 +63,7 @@ _Seen = tuple[int, float, Ints, Landmarks]
 
 
 class FileTracker:
-    """The loaded models and the camera, for any number of files, one at a time."""
+    """The loaded models and the camera, for any number of files."""
 
     def __init__(self, options: TrackOptions) -> None:
         self.options = options

@@ -24,9 +24,10 @@ class Ahead(Generic[Item]):
 
     def __init__(self, items: Iterator[Item], count: int) -> None:
         self._items, self._count, self._crew = items, count, crew()
-        self._ready: deque[Item | Exception] = deque()
+        self._ready: deque[Item | BaseException] = deque()
         self._job: Job[None] | None = None
         self._has_ended = False
+        self._maker: int | None = None
         self._planning, self._making = threading.Lock(), threading.Lock()
 
     def __iter__(self) -> Iterator[Item]:
@@ -35,16 +36,19 @@ class Ahead(Generic[Item]):
                 job.result()
             if not self._ready or isinstance(item := self._ready.popleft(), StopIteration):
                 return
-            if isinstance(item, Exception):
+            if isinstance(item, BaseException):
                 raise item
             self._plan()
             yield item
 
-    def close(self) -> None:
-        """Once this returns, no thread touches the source again."""
+    def stop(self) -> bool:
+        """Whether the source is now free to be closed: no thread touches it again."""
         self._has_ended = True
+        if self._maker == threading.get_ident():
+            return False  # called by the garbage collector, in the midst of the source's own code
         with self._making:
             self._ready.clear()
+        return True
 
     def _plan(self) -> Job[None] | None:
         with self._planning:
@@ -57,11 +61,16 @@ class Ahead(Generic[Item]):
     def _make(self) -> None:
         with self._making:
             try:
+                self._maker = threading.get_ident()
                 if not self._has_ended:
                     self._ready.append(next(self._items))
-            except Exception as end:
+            except BaseException as end:
                 self._ready.append(end)
                 self._has_ended = True
+                if not isinstance(end, Exception):  # Ctrl-C does not wait for its turn
+                    raise
+            finally:
+                self._maker = None
         with self._planning:
             self._job = None
         self._plan()

@@ -84,15 +84,16 @@ class Video:
             first = next(frames)
             self.width_px, self.height_px = first.picture.width_px, first.picture.height_px
             count = min(max(_PIXELS_AHEAD // (self.width_px * self.height_px), 1), _FRAMES_AHEAD)
-            rest = stack.enter_context(closing(Ahead(frames, count)))
-            self._frames = chain(iter([first]), rest)  # a list would keep its frame to the end
+            self._ahead = Ahead(frames, count)
+            self._frames = chain(iter([first]), self._ahead)  # a list would keep its frame
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._resources.close()
+        if self._ahead.stop():
+            self._resources.close()
 
     def __iter__(self) -> Iterator[Frame]:
         return self._frames

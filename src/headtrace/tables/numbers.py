@@ -56,7 +56,7 @@ def as_numbers(column: pd.Series, decimal: str, path: AnyPath, is_required: bool
     if unread.empty:
         return numbers.fillna(column[is_read].astype(float))
     if not is_required:
-        return column
+        return column.astype(str).where(column.notna())
     value = unread.iloc[0][:40]
     fault = "has the wrong decimal mark" if looks_like_number(value) else "is not a number"
     where = f"{column.index.name} {unread.index[0]}"
