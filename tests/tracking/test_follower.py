@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from headtrace import Tracker
 from headtrace.detection.detector import Detector
 from headtrace.errors import UsageError
 from headtrace.geometry import rotations as rot
+from headtrace.landmarkers.net.landmarker import Net
 from headtrace.media.video import Video
 
 FPS = 15
@@ -126,6 +129,21 @@ def test_a_quick_roll_keeps_its_size_and_timing(portrait):
     gain = 1j * np.mean(rolls / wave)
     assert 0.85 < abs(gain) < 1.3
     assert abs(np.angle(gain)) < 0.35, "a frame is 1.05"
+
+
+def test_a_vague_sighting_starts_no_track_and_ends_none(portrait):
+    class Vague(Net):
+        error_deg = 60.0
+
+        def find(self, picture, regions, thorough=False):
+            found = super().find(picture, regions, thorough)
+            return replace(found, error_deg=np.full(len(found), self.error_deg))
+
+    tracker, counts = Tracker(Vague()), []
+    for second, error_deg in enumerate([60.0, 8.0, 60.0]):
+        tracker.landmarker.error_deg = error_deg
+        counts.append([len(tracker.update(portrait, second + i / FPS)) for i in range(FPS)])
+    assert not any(counts[0]) and counts[1][-1] == 1 and all(counts[2])
 
 
 def test_the_detector_rests_while_nothing_changes(heads, monkeypatch):

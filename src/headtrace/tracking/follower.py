@@ -25,6 +25,8 @@ _ABRUPT_S = 0.15
 """Between frames that are further apart than this, any change may be natural."""
 _CALM_SIDES_S = 1.5
 _CLEAR_PRESENCE = 0.95
+_VAGUE_DEG = 45.0
+"""A sighting with this `error_deg` starts no track. It may be scenery; a face gets more chances."""
 
 
 class Timed(Protocol):
@@ -147,7 +149,8 @@ class Follower:
             candidates = candidates[candidates.regions[:, 2] > smallest_px]
             if len(candidates) == 0:
                 return None
-            return confirm(picture, self._landmarker, candidates, thorough=False)
+            found = confirm(picture, self._landmarker, candidates, thorough=False)
+            return found if found.error_deg is None else found[~(found.error_deg > _VAGUE_DEG)]
 
         found = confirmed(DETECTOR.or_turned(picture, seen) if is_fresh else seen)
         # The first face of all may be an upside-down one, misread. A known one shows the way up.

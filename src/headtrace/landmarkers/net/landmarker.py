@@ -7,14 +7,13 @@ import numpy as np
 from headtrace.arrays import Floats
 from headtrace.assets.model_file import bundled_path, read_model
 from headtrace.faces import Landmarks
-from headtrace.geometry.regions import region_from_pixels
+from headtrace.geometry.regions import region_from_pixels, scaled
 from headtrace.geometry.schemes import IBUG_68, IBUG_68_MIRROR
 from headtrace.landmarkers.net import outputs as out
 from headtrace.landmarkers.net.decode import judge, place
 from headtrace.landmarkers.net.network import FaceNetwork
 from headtrace.media.picture import Picture
 
-_CROP_FROM_REGION = np.array([1, 1, out.CROP_MARGIN, 1])
 _HALF_OPEN, _WINK_GAP = (0.25, 0.7), 0.4
 
 
@@ -33,7 +32,7 @@ class Net:
     def find(self, picture: Picture, regions: Floats, thorough: bool = False) -> Landmarks:
         regions = np.ascontiguousarray(regions, float)
         vectors = np.empty((len(regions), out.COUNT))
-        crops, size_px = regions * _CROP_FROM_REGION, self._network.input_px
+        crops, size_px = scaled(regions, out.CROP_MARGIN), self._network.input_px
         images = [picture.crop_grey(crop, size_px) for crop in crops]
         for face, image in enumerate(images):
             vector = self._network(image)
