@@ -41,13 +41,16 @@ def made(path: Path, write: Callable[..., None], *arguments: object) -> Path:
     return path
 
 
-def make_clip(source: Path, height_px: int, frames: int, folder: Path, faces: int = 1) -> Path:
+def make_clip(
+    source: Path, height_px: int, frames: int, folder: Path, faces: int = 1, moving: bool = False
+) -> Path:
     """The source's first seconds in H.264, played forth and back.
 
-    Two to four faces are copies in the frame's quarters. For none, blotches drift across it.
+    Two to four faces are copies in the frame's quarters. For none, blotches drift across it;
+    with `moving` they do so behind a copy of half the size.
     """
-    name = f"{source.stem}-{height_px}p" + f"-{faces}faces" * (faces != 1)
-    loop = made(folder / f"{name}-loop.mp4", _write_loop, source, height_px, faces)
+    name = f"{source.stem}-{height_px}p" + f"-{faces}faces" * (faces != 1) + "-moving" * moving
+    loop = made(folder / f"{name}-loop.mp4", _write_loop, source, height_px, faces, moving)
     return made(folder / f"{name}-{frames}.mp4", _write_repeats, loop, frames)
 
 
@@ -67,7 +70,7 @@ def _first_frames(source: Path) -> list:
         return [Image.fromarray(frame.rgb()) for frame in islice(video, _LOOP_FRAMES)]
 
 
-def _write_loop(path: Path, source: Path, height_px: int, faces: int) -> None:
+def _write_loop(path: Path, source: Path, height_px: int, faces: int, moving: bool) -> None:
     import numpy as np
     from PIL import Image
 
@@ -81,8 +84,10 @@ def _write_loop(path: Path, source: Path, height_px: int, faces: int) -> None:
     blotches = np.asarray(Image.fromarray(blotches).resize(size, Image.Resampling.NEAREST))
     with VideoWriter(path, crf=23) as writer:
         for index, image in enumerate(loop):
-            if faces == 0:
-                frame = np.roll(blotches, index * width_px // len(loop), axis=1)
+            if faces == 0 or moving:
+                frame = Image.fromarray(np.roll(blotches, index * width_px // len(loop), axis=1))
+                if faces:
+                    frame.paste(image.resize(half), (half[0] // 2, half[1]))
             elif faces == 1:
                 frame = image.resize(size)
             else:

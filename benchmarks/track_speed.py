@@ -41,9 +41,11 @@ class Bench:
         self._peer = given.peer_python or peer_python(given.work)
         self._output = given.work / "output"
 
-    def video(self, height_px: int, frames: int, *options: str, faces: int = 1) -> list[str]:
+    def video(
+        self, height_px: int, frames: int, *options: str, faces: int = 1, moving: bool = False
+    ) -> list[str]:
         frames = self._scaled(frames)
-        clip = make_clip(self._video, height_px, frames, self._work, faces)
+        clip = make_clip(self._video, height_px, frames, self._work, faces, moving)
         return self._track(clip, frames, "frames", faces, options, not options)
 
     def videos(self, height_px: int, frames: int, count: int) -> list[str]:
@@ -148,6 +150,7 @@ def cases(bench: Bench, landmarkers: list[str]) -> dict[str, Callable[[], list[s
     return {
         **{f"{h}p": partial(video, h, USUAL_FRAMES) for h in (360, 720, 1080)},
         "4K": partial(video, 2160, 600),
+        **{f"moving background, {h}p": partial(video, h, 3000, moving=True) for h in (360, 1080)},
         "three faces, 720p": partial(video, 720, 1500, faces=3),
         "no face, 720p": partial(video, 720, 1500, faces=0),
         "one photo": partial(bench.photos, 300, 1),
