@@ -23,7 +23,7 @@ class Overlay:
     @classmethod
     @contextmanager
     def open(cls, path: Path, video: Video) -> Iterator["Overlay"]:
-        with VideoWriter(path, video.fps, 23, "ultrafast", low_latency=True) as writer:
+        with VideoWriter(path, video.fps, 21, "ultrafast", low_latency=True) as writer:
             yield cls(writer, video)
 
     def add(self, faces: Faces, face_counts: Ints) -> None:

@@ -110,4 +110,5 @@ def _layers(pixels: Bytes, colours: Bytes) -> Iterable[tuple[Bytes, int, Bytes]]
     """Each plane, the width of its samples in pixels, and its share of the RGB `colours`."""
     if pixels.ndim == 3:
         return [(pixels, 1, colours)]
-    return zip(planes_of(pixels), (1, 2, 2), np.split(yuv_colours(colours), 3, -1), strict=True)
+    (y, u, v), coded = planes_of(pixels), yuv_colours(colours)
+    return [(y, 1, coded[..., :1]), (u, 2, coded[..., 1:2]), (v, 2, coded[..., 2:])]

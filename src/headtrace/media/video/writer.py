@@ -32,8 +32,8 @@ class VideoWriter:
     ) -> None:
         """`crf` and `preset` are x264's. No `threads` means as many as there are cores.
 
-        A `low_latency` encoder has no look-ahead, and subsamples chroma without filtering: far
-        less memory and time, for a larger file.
+        A `low_latency` encoder has no look-ahead, takes `crf` as the quantiser of every frame, and
+        subsamples chroma without filtering: far less memory and time, for a larger file.
         """
         container = _CONTAINERS.get(Path(path).suffix.lower())
         if container is None:
@@ -48,8 +48,8 @@ class VideoWriter:
             self._container = stack.enter_context(av.open(f"file:{partial}", "w", container))
             rate = Fraction(fps).limit_denominator(1001)
             # With AVX-512, x264's look-ahead otherwise depends on what lay in memory before.
-            options = {"crf": str(crf), "preset": preset, "x264-params": "cpu-independent=1"}
-            options |= {"tune": "zerolatency"} if low_latency else {}
+            options = {"preset": preset, "x264-params": "cpu-independent=1"}
+            options |= {"qp": str(crf), "tune": "zerolatency"} if low_latency else {"crf": str(crf)}
             self._stream = self._container.add_stream("libx264", rate, options)
             self._resources = stack.pop_all()
         assert isinstance(self._stream, av.VideoStream)
