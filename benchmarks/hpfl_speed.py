@@ -1,4 +1,4 @@
-"""How long HPFL takes to train, and to predict beside scikit-learn.
+"""How long HPFL takes to predict, beside scikit-learn.
 
 python benchmarks/hpfl_speed.py SYLAHP_FOLDER
 """
@@ -23,9 +23,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     points_px = samples.points_px + rng.normal(0, arguments.noise_px, samples.points_px.shape)
 
-    start = time.perf_counter()
     hpfl = HPFL().fit(points_px, samples.angles_deg, samples.subjects)
-    print(f"Grid search and fit on {hpfl.samples:,}: {time.perf_counter() - start:.1f} s")
 
     batch_px = rng.permutation(points_px)[:PREDICTED]
     features = hpfl.transform(batch_px)

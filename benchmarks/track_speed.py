@@ -1,4 +1,4 @@
-"""Time whole `headtrace` commands, beside MediaPipe 0.10.21's FaceMesh where it does the same job.
+"""Time `headtrace track`, beside MediaPipe 0.10.21's FaceMesh where it does the same job.
 
 Start-up, decoding and writing are included. The two take turns, and the median run counts.
 """
@@ -59,9 +59,6 @@ class Bench:
         folder = make_photos(self._video, height_px, count, self._work)
         return self._track(folder, count, "photos", 1, options, True)
 
-    def help(self) -> list[str]:
-        return _cells(1, "call", *self._median([*HEADTRACE, "--help"]))
-
     def latency(self, height_px: int, frames: int) -> list[str]:
         frames = self._scaled(frames)
         clip = make_clip(self._video, height_px, frames, self._work)
@@ -71,24 +68,6 @@ class Bench:
             marks = statistics.quantiles(map(float, printed.split()[1:]), n=100)
             cells.append(f"median {marks[49]:.1f} ms, 99% {marks[98]:.1f}")
         return [f"{frames:,} frames", *cells, "", "", ""]
-
-    def table(self, command: str, *options: str) -> list[str]:
-        rows = self._scaled(10 * USUAL_FRAMES)
-        clip = make_clip(self._video, 360, 1500, self._work)
-        table = made(clip.with_name(f"{clip.stem}-{rows}.csv"), _write_table, clip, rows)
-        output = self._output / ("poses.csv" if command == "pose" else "analysis")
-        return _cells(
-            rows, "rows", *self._median([*HEADTRACE, command, table, "-o", output, *options])
-        )
-
-    def benchmark(self) -> list[str]:
-        count = self._scaled(10 * USUAL_PHOTOS)
-        folder = make_photos(self._video, 300, count, self._work)
-        labels = folder.with_suffix(".csv")  # made up: only the time counts
-        lines = (f"{folder.name}/{index}.jpg,{index % 40},0,0\n" for index in range(count))
-        labels.write_text("source,yaw_deg,pitch_deg,roll_deg\n" + "".join(lines))
-        command = [*HEADTRACE, "benchmark", labels, "-o", self._output, "--landmarker", "net"]
-        return _cells(count, "photos", *self._median(command))
 
     def _scaled(self, count: int) -> int:
         return max(round(count * self._share), 1)
@@ -135,16 +114,6 @@ def _write_copies(folder: Path, clip: Path, count: int) -> None:
         shutil.copy(clip, folder / f"{index}.mp4")
 
 
-def _write_table(path: Path, clip: Path, rows: int) -> None:
-    import numpy as np
-
-    import headtrace
-
-    table, frame = headtrace.track(clip, landmarks=True), np.arange(rows)
-    table = table.iloc[frame % len(table)].assign(frame=frame, time_s=(frame / 30).round(6))
-    table.to_csv(path, index=False)
-
-
 def cases(bench: Bench, landmarkers: list[str]) -> dict[str, Callable[[], list[str]]]:
     video = bench.video
     return {
@@ -168,17 +137,6 @@ def cases(bench: Bench, landmarkers: list[str]) -> dict[str, Callable[[], list[s
             f"--landmarker {Path(name).name}, 360p": partial(video, 360, 1500, "--landmarker", name)
             for name in landmarkers
         },
-        **{
-            f"pose --estimator {name}": partial(bench.table, "pose", "--estimator", name, *camera)
-            for name, camera in [
-                ("pinhole", ["--size", "640x360"]),
-                ("orthographic", []),
-                ("hpfl", []),
-            ]
-        },
-        "analyze": partial(bench.table, "analyze"),
-        "benchmark": bench.benchmark,
-        "--help": bench.help,
     }
 
 
