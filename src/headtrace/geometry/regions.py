@@ -36,10 +36,6 @@ def as_list(regions: Floats) -> list[Region]:
     return [Region(*row) for row in regions.tolist()]
 
 
-def centres_px(regions: Floats) -> Floats:
-    return regions[..., :2]
-
-
 def sides_px(regions: Floats) -> Floats:
     return regions[..., 2]
 
