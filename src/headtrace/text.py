@@ -7,6 +7,8 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 
 def encoding_of(data: bytes, more: Collection[str] = ()) -> str:
     """Unicode, Windows-1252 or one of `more`. ASCII counts as UTF-8, as more text may follow."""
+    if data.isascii() and b"\0" not in data:  # UTF-16 has zeros
+        return "utf-8"
     import chardet  # slow to import
 
     candidates = (*_UNICODE, "cp1252", *more)

@@ -34,6 +34,7 @@ Thin = Callable[[pd.DataFrame, str], pd.DataFrame]
 
 _SNIFFED_BYTES = 1 << 21
 _FEW_CELLS, _CELLS_AT_ONCE = 20_000_000, 1_000_000
+_FEW_COLUMNS = 50
 _CODE_PAGES = (
     *("cp1251", "cp1253", "cp1256", "cp932", "cp949", "gb18030", "big5hkscs"),
     # A few words do not tell these from Windows-1252, so they count only where Excel saves them.
@@ -68,7 +69,7 @@ def read_csv_or_excel(
                     names=[*names, ""],  # room for a separator at the end of each line
                     index_col=False,
                     decimal="." if header.separator == "," else decimal,
-                    dtype=dict.fromkeys(texts, str),
+                    dtype=dict.fromkeys(texts, object),
                     na_values={n: [""] if n in texts else MISSING for n in [*names, ""]},
                     keep_default_na=False,
                     skipinitialspace=True,
@@ -96,10 +97,22 @@ def _cleaned(path: AnyPath, part: pd.DataFrame, header: Header, wanted: list[str
     if (line := part.pop("").first_valid_index()) is not None:
         raise InputError(path, f"line {line!s} has more cells than the header")
     for name in part.columns[[dtype.kind == "O" for dtype in part.dtypes]]:
-        text = part[name].astype(str).where(part[name].notna()).str.strip()
-        part[name] = text.where(text != "").str.replace(MARK_ON_FORMULA, r"\1", regex=True)
-    is_header = (part.iloc[:, :2] == [cell.strip() for cell in header.cells[:2]]).all(axis=1)
-    return part.loc[part.notna().any(axis=1) & ~is_header, wanted].copy()  # consolidates its blocks
+        part[name] = _plain_text(part[name])
+    cells = [cell.strip() for cell in header.cells[:2]]
+    if (is_doubtful := part.iloc[:, 0].isna() | (part.iloc[:, 0] == cells[0])).any():
+        doubtful = part[is_doubtful]
+        is_spare = doubtful.isna().all(axis=1) | (doubtful.iloc[:, :2] == cells).all(axis=1)
+        part = part.drop(index=doubtful.index[is_spare])
+    # Each column is a block of its own, and pandas is slow with many. A copy joins them.
+    return part[wanted].copy() if len(wanted) > _FEW_COLUMNS else part[wanted]
+
+
+def _plain_text(column: pd.Series) -> pd.Series:
+    """A long column has few distinct cells, so each is cleaned once."""
+    codes, distinct = column.factorize()
+    text = pd.Series(distinct.astype(str)).str.strip()
+    text = text.where(text != "").str.replace(MARK_ON_FORMULA, r"\1", regex=True)
+    return text.reindex(codes).set_axis(column.index)
 
 
 def _open_text(path: AnyPath) -> IO[str]:

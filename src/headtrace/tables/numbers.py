@@ -39,7 +39,7 @@ def decimal_mark(cells: Iterable[str]) -> str:
     """A point or a comma, by the cells that leave no doubt; `1,234` counts only if none does."""
     certain: set[str] = set()
     ambiguous: set[str] = set()
-    for cell in map(str.strip, cells):
+    for cell in {*map(str.strip, cells)}:
         if looks_like_number(cell) and (marks := re.findall("[.,]", cell)):
             (ambiguous if _COULD_BE_THOUSANDS.fullmatch(cell) else certain).add(marks[-1])
     return "," if (certain or ambiguous) == {","} else "."
