@@ -6,7 +6,7 @@ that a method never gives is None.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -15,8 +15,10 @@ from headtrace.geometry.camera import Camera
 from headtrace.geometry.regions import Region, boxes_around
 from headtrace.geometry.rotations import as_yaw_pitch_roll_deg
 from headtrace.geometry.schemes import Scheme
-from headtrace.media.picture import Picture
 from headtrace.threads import ThreadPool, thread_pool
+
+if TYPE_CHECKING:  # it imports Numba, which work on tables does not need
+    from headtrace.media.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ EYE_COLUMNS = ("eye_open_left", "eye_open_right")
 GAZE_COLUMNS = ("gaze_yaw_deg", "gaze_pitch_deg")
 
 
-def share_inside(picture: Picture, points_px: Floats) -> Floats:
+def share_inside(picture: "Picture", points_px: Floats) -> Floats:
     """For each face (n, k, 2), the share of its points that lie in the picture."""
     is_inside = (points_px >= 0) & (points_px < (picture.width_px, picture.height_px))
     return np.logical_and(is_inside[..., 0], is_inside[..., 1]).mean(axis=1)
@@ -175,7 +177,7 @@ class Detector(Protocol):
 
     name: str
 
-    def detect(self, picture: Picture, view: View) -> Detections:
+    def detect(self, picture: "Picture", view: View) -> Detections:
         """The faces that are about upright in the view, best first."""
         ...
 
@@ -193,7 +195,7 @@ class Landmarker(Protocol):
     name: str
     scheme: Scheme
 
-    def find(self, picture: Picture, regions: Floats, thorough: bool = False) -> Landmarks:
+    def find(self, picture: "Picture", regions: Floats, thorough: bool = False) -> Landmarks:
         """A row for each region, with `presence` and `regions` set, even where no face is.
 
         `thorough` allows further passes, for a still that will be seen only once.
@@ -222,6 +224,6 @@ class Measure(Protocol):
     name: str
     columns: tuple[str, ...]
 
-    def measure(self, picture: Picture, landmarks: Landmarks, cameras: list[Camera]) -> Floats:
+    def measure(self, picture: "Picture", landmarks: Landmarks, cameras: list[Camera]) -> Floats:
         """(n, len(columns)) for the faces in one picture, which may be none; NaN if not known."""
         ...

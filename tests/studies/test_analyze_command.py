@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -184,3 +186,13 @@ def test_half_a_table_beside_the_whole_one_does_not_count_its_recording_twice(tm
     TABLE[:60].to_csv(tmp_path / "a.partial.csv", index=False)
     TABLE[:60].assign(source="b.mp4").to_csv(tmp_path / "b.partial.csv", index=False)
     assert analyze(tmp_path).quality["frames"].tolist() == [len(TABLE), 60]
+
+
+def test_one_recording_is_reported_without_loading_numba_or_matplotlib(tmp_path):
+    TABLE.to_csv(tmp_path / "poses.csv", index=False)
+    script = """
+import sys, headtrace, headtrace.media.video.container
+headtrace.analyze("poses.csv", "out")
+print(*{"numba", "matplotlib"} & {*sys.modules})
+"""
+    assert not subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split()

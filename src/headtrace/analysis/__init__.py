@@ -5,6 +5,9 @@ left out in the result's `attrs["notes"]`. `people` names, merges and drops ids,
 `settings` are those of `Settings`.
 """
 
+# Its modules import `scipy` whole, which loads each part on first use. So `review` shows a
+# recording before it has loaded them.
+
 from typing import Unpack
 
 import pandas as pd

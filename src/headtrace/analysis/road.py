@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from headtrace.analysis.frames import Frames
 from headtrace.analysis.movement.motion import Motion
@@ -121,8 +121,8 @@ def _densest(
     is_known = ~np.isnan(angles_deg[:, 0])
     angles_deg, edges_deg = angles_deg[is_known], np.arange(-90.5, 91)
     time_s = np.histogramdd(angles_deg, (edges_deg, edges_deg), weights=weights_s[is_known])[0]
-    density = ndimage.gaussian_filter(time_s.astype(float), _SPREAD_DEG)
-    peaks = density * (is_allowed & (density == ndimage.maximum_filter(density, 3)))
+    density = scipy.ndimage.gaussian_filter(time_s.astype(float), _SPREAD_DEG)
+    peaks = density * (is_allowed & (density == scipy.ndimage.maximum_filter(density, 3)))
     if not peaks.any():
         return default_deg
     apart_deg = gaze_error_deg(angles_deg, _GRID_DEG.reshape(-1, 2)[peaks.argmax()])

@@ -32,7 +32,7 @@ def read_loudness(path: AnyPath, delay_s: float) -> Loudness | None:
     """
     import av.filter  # slow to import, and large
 
-    from headtrace.media.video.file import open_container
+    from headtrace.media.video.container import open_container
 
     times_s, levels_db = [], []
     try:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib as mpl
 import pandas as pd
-from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 """Okabe and Ito's, which stay apart for colour-blind readers."""
@@ -80,17 +81,20 @@ def table(cells: pd.DataFrame) -> str:
 
 
 @contextmanager
-def plotting(width_in: float, height_in: float) -> Iterator[Figure]:
+def plotting(width_in: float, height_in: float) -> Iterator["Figure"]:
     """A figure in the reports' style. Draw it, and call `svg`, inside the block."""
+    import matplotlib as mpl  # slow to import, and one recording's report has no plot
+    from matplotlib.figure import Figure
+
     with mpl.rc_context(_PLOT_STYLE):
         yield Figure(figsize=(width_in, height_in))
 
 
-def svg(figure: Figure, description: str) -> str:
+def svg(figure: "Figure", description: str) -> str:
     return inline(as_svg(figure), description)
 
 
-def as_svg(figure: Figure) -> str:
+def as_svg(figure: "Figure") -> str:
     """The text of a file."""
     text = io.StringIO()
     figure.savefig(

@@ -18,7 +18,8 @@ from av.container import InputContainer
 
 from headtrace.errors import InputError
 from headtrace.media.video.clock import MOST_SLIPPED, MPEG_CONTAINERS, Clock
-from headtrace.media.video.file import RAW_STREAMS, open_container, video_stream
+from headtrace.media.video.container import open_container
+from headtrace.media.video.file import RAW_STREAMS, video_stream
 from headtrace.media.video.pixel_format import Display
 
 SAME_TIME_S = 0.0006

@@ -130,7 +130,7 @@ class Review:
 
     def analyze(self, output: AnyPath | None = None) -> Analysis:
         """With the corrections; into `output`, or else `analysis` in the review's folder."""
-        from headtrace.studies.run import analyze  # Matplotlib is slow to import
+        from headtrace.studies.run import analyze  # slow to import
 
         held_back = self.carry_over()
         output = self.store.folder / "analysis" if output is None else output

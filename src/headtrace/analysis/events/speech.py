@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from headtrace.analysis.events.event import Event, episodes
 from headtrace.analysis.events.peaks import find_peaks
@@ -57,9 +57,9 @@ def _openings(frames: Frames) -> tuple[Floats, Bools]:
         return np.empty(0), np.empty(0, bool)
     rate_hz = 1 / np.median(frames.duration_s)
     # From the stillest seconds. White noise's second difference is about twice its deviation.
-    roughness = ndimage.uniform_filter1d(np.abs(np.diff(opening, 2)), round(rate_hz))
+    roughness = scipy.ndimage.uniform_filter1d(np.abs(np.diff(opening, 2)), round(rate_hz))
     noise = np.quantile(roughness, 0.1) / 1.6
-    smooth = ndimage.gaussian_filter1d(opening, 0.02 * rate_hz)
+    smooth = scipy.ndimage.gaussian_filter1d(opening, 0.02 * rate_hz)
     least = np.clip(4.5 * noise, FAINT_OPENING, 0.06)
     peaks = find_peaks(smooth, round(0.3 * rate_hz), least)
     closing = LEAST_CLOSING * (smooth[peaks.at] - np.quantile(smooth, 0.05))
@@ -86,7 +86,9 @@ def _voice(loudness: Loudness | None, time_s: Floats) -> tuple[Bools, Bools]:
     """Whether there is sound at each time, and whether it is loud enough for a voice."""
     if loudness is None:
         return np.zeros(len(time_s), bool), np.zeros(len(time_s), bool)
-    loudest_db = ndimage.maximum_filter1d(loudness.level_db, 2 * round(_MARGIN_S * RATE_HZ) + 1)
+    loudest_db = scipy.ndimage.maximum_filter1d(
+        loudness.level_db, 2 * round(_MARGIN_S * RATE_HZ) + 1
+    )
     near_db = np.interp(time_s, loudness.time_s, loudest_db, np.nan, np.nan)
     quiet_db = np.quantile(loudness.level_db, 0.05)
     return ~np.isnan(near_db), near_db > quiet_db + VOICE_DB

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from headtrace.analysis.frames import Frames
 from headtrace.analysis.gestures.evidence import position_mm
@@ -27,7 +27,9 @@ def _velocity(line: Timeline) -> Floats:
 
 
 def _detail(values: Floats, sigma_s: float) -> Floats:
-    return values - ndimage.gaussian_filter1d(values, sigma_s * RATE_HZ, axis=0, mode="nearest")
+    return values - scipy.ndimage.gaussian_filter1d(
+        values, sigma_s * RATE_HZ, axis=0, mode="nearest"
+    )
 
 
 def _swing(line: Timeline, sigma_s: float, unit_deg: float) -> Floats:

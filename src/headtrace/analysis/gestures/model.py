@@ -6,8 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import ndimage
-from scipy.special import expit
+import scipy
 
 from headtrace.analysis.gestures.features import FEATURES, mirror_signs, network_inputs
 from headtrace.analysis.gestures.network import DILATIONS, Network
@@ -49,7 +48,7 @@ class Decoder(NamedTuple):
     """The logistic regression from a candidate's cues to its confidence."""
 
     def confidence(self, candidates: Candidates) -> Floats:
-        return expit(candidates.cues @ self.weights + self.bias)
+        return scipy.special.expit(candidates.cues @ self.weights + self.bias)
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ def mean_logits(networks: list[Network], inputs: Floats, signs: Floats | None) -
 def find_candidates(line: Timeline, logits: Floats, edge_logit: float) -> Candidates:
     """From one label's logit at each step."""
     places = (np.arange(len(line.time_s)) - (STRIDE - 1) / 2) / STRIDE
-    logits = ndimage.gaussian_filter1d(logits, _SMOOTHING_STEPS)
+    logits = scipy.ndimage.gaussian_filter1d(logits, _SMOOTHING_STEPS)
     logits = np.interp(places, np.arange(len(logits)), logits)
     run = np.where(logits > edge_logit, line.sighting, -1)
     first = np.flatnonzero(np.diff(run, prepend=-2))

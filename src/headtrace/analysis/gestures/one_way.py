@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from headtrace.analysis.gestures.swings import Swing
 from headtrace.analysis.movement.motion import Motion
@@ -30,7 +30,7 @@ def find_one_way(motion: Motion, name: str, swings: list[Swing]) -> Iterator[Swi
             steps_deg[during] = steps_deg[during].mean()  # a head may turn while it shakes
         if swing.axis == axis and name == "tilt":  # events of one name never overlap
             is_free[during] = False
-    heading = ndimage.gaussian_filter1d(steps_deg, _SMOOTHING_S * motion.rate_hz) * is_free
+    heading = scipy.ndimage.gaussian_filter1d(steps_deg, _SMOOTHING_S * motion.rate_hz) * is_free
     signs = np.sign(heading) * (np.abs(heading) > _LEAST_SPEED_DEG_S / motion.rate_hz)
     firsts = np.flatnonzero(np.diff(signs, prepend=2))
     stops, travels_deg = np.append(firsts[1:], len(signs)), np.add.reduceat(steps_deg, firsts)

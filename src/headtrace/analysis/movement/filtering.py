@@ -6,8 +6,7 @@ that filter, it needs no resampling first, and no padding at the ends.
 """
 
 import numpy as np
-from scipy.interpolate import BSpline
-from scipy.linalg import solveh_banded
+import scipy
 
 from headtrace.arrays import Floats, Ints
 
@@ -37,7 +36,7 @@ def low_pass(time_s: Floats, values: Floats, stretch: Ints, keep_hz: float) -> t
     owner = np.repeat(np.arange(len(lengths)), lengths + _SPARE)
     axis = np.arange(len(owner))
 
-    basis = BSpline.design_matrix(places, np.arange(-2.0, len(axis) + 2), 3)
+    basis = scipy.interpolate.BSpline.design_matrix(places, np.arange(-2.0, len(axis) + 2), 3)
     weighted = basis.T.multiply(_sample_weights(places, stretch)).tocsr()
     inside = axis.clip(places[firsts][owner], places[lasts][owner])
     straight = np.stack([np.interp(inside, places, column) for column in values.T], axis=-1)
@@ -50,7 +49,9 @@ def low_pass(time_s: Floats, values: Floats, stretch: Ints, keep_hz: float) -> t
     bands[0] += _PULL
     wanted = weighted @ values + _PULL * straight
     del gram, weighted, straight  # an hour of any of them takes over 5 MB
-    coefficients = solveh_banded(bands, wanted, overwrite_ab=True, overwrite_b=True, lower=True)
+    coefficients = scipy.linalg.solveh_banded(
+        bands, wanted, overwrite_ab=True, overwrite_b=True, lower=True
+    )
     del bands, band, wanted
 
     steps = axis - origins[owner]

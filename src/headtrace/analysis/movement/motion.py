@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
-from scipy.spatial.transform import Rotation
+import scipy
 
 from headtrace.analysis.design.segments import Segment
 from headtrace.analysis.frames import Frames
@@ -75,10 +74,11 @@ def neutral_pose(frames: Frames, segments: list[Segment], neutral: Neutral) -> t
 
 def median_rotation(rotations: Floats) -> Floats:
     """The median about the head's own axes, which does not depend on the camera's tilt."""
-    some = Rotation.from_matrix(rotations[:: len(rotations) // _MEDIAN_SAMPLES + 1])
-    centre = Rotation.from_matrix(nearest_rotation(rotations.sum(axis=0)))
+    rotation = scipy.spatial.transform.Rotation
+    some = rotation.from_matrix(rotations[:: len(rotations) // _MEDIAN_SAMPLES + 1])
+    centre = rotation.from_matrix(nearest_rotation(rotations.sum(axis=0)))
     for _ in range(2):
-        centre *= Rotation.from_rotvec(np.median((centre.inv() * some).as_rotvec(), axis=0))
+        centre *= rotation.from_rotvec(np.median((centre.inv() * some).as_rotvec(), axis=0))
     return centre.as_matrix()
 
 
@@ -116,7 +116,8 @@ def unwrapped_angles_deg(rotations: Floats) -> Floats:
 
 
 def _continuous_quaternions(rotations: Floats) -> Floats:
-    quaternions = in_blocks(lambda some: Rotation.from_matrix(some).as_quat(), rotations)
+    from_matrix = scipy.spatial.transform.Rotation.from_matrix
+    quaternions = in_blocks(lambda some: from_matrix(some).as_quat(), rotations)
     is_flip = np.einsum("ij,ij->i", quaternions[1:], quaternions[:-1]) < 0
     quaternions[1:] *= np.cumprod(np.where(is_flip, -1, 1))[:, None]
     return quaternions
@@ -124,7 +125,8 @@ def _continuous_quaternions(rotations: Floats) -> Floats:
 
 def _as_matrices(quaternions: Floats) -> Floats:
     is_gap = np.isnan(quaternions[:, 0])
-    matrices = Rotation.from_quat(np.nan_to_num(quaternions, nan=1)).as_matrix()
+    from_quat = scipy.spatial.transform.Rotation.from_quat
+    matrices = from_quat(np.nan_to_num(quaternions, nan=1)).as_matrix()
     matrices[is_gap] = np.nan
     return matrices
 
@@ -141,7 +143,7 @@ def _noise_deg(frame_time_s: Floats, angles_deg: Floats, at_s: Floats) -> Floats
     is_high = cycles > 1 / 6
     power = np.abs(np.fft.rfft(steps * taper)[..., is_high]) ** 2 / (taper @ taper)
     power /= (2 * np.sin(np.pi * cycles[is_high])) ** 2  # undoes the differencing
-    floor = ndimage.percentile_filter(np.median(power, axis=-1), 25, (1, _NOISE_WINDOWS))
+    floor = scipy.ndimage.percentile_filter(np.median(power, axis=-1), 25, (1, _NOISE_WINDOWS))
     variance = floor / _WHITE_FLOOR
     middles_s = frame_time_s[starts + size // 2]
     return np.stack([np.interp(at_s, middles_s, np.sqrt(row)) for row in variance], axis=-1)

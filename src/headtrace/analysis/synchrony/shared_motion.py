@@ -4,7 +4,7 @@ People take a fifth of a second to react, and even those who keep time do not ma
 """
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from headtrace.analysis.movement.motion import Motion
 from headtrace.analysis.synchrony.speeds import RATE_HZ, standardised
@@ -63,7 +63,7 @@ def _peaks_at_lag_zero(signals: Floats, least_r: float) -> bool:
     length = signals.shape[-1]
     if np.vdot(*signals) / length <= least_r:
         return False
-    size = fft.next_fast_len(length + _REACH, real=True)
-    first, second = fft.rfft(signals, size)
-    r = fft.irfft((first.conj() * second).sum(axis=0), size)
+    size = scipy.fft.next_fast_len(length + _REACH, real=True)
+    first, second = scipy.fft.rfft(signals, size)
+    r = scipy.fft.irfft((first.conj() * second).sum(axis=0), size)
     return bool(r[0] > _NEARLY * r[np.arange(-_REACH, _REACH + 1)].max())

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from headtrace.analysis.frames import Frames
 from headtrace.analysis.movement.motion import Motion
@@ -56,8 +56,8 @@ def standardised(values: Floats, window: int) -> Floats:
 
     So two people who are both lively in the same minute are not in synchrony for that alone.
     """
-    centred = values - ndimage.uniform_filter1d(values, window)
-    spread = np.sqrt(ndimage.uniform_filter1d(centred**2, window).clip(min=0))
+    centred = values - scipy.ndimage.uniform_filter1d(values, window)
+    spread = np.sqrt(scipy.ndimage.uniform_filter1d(centred**2, window).clip(min=0))
     scores = centred / spread.clip(min=_STILL) * (spread > _STILL)
     scores -= scores.mean(axis=-1, keepdims=True)
     return scores / scores.std(axis=-1, keepdims=True).clip(min=_STILL)

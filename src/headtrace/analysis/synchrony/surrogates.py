@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, ndimage
 
 from headtrace.arrays import Floats, Ints
 
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 def scores_for_tests(scores: Floats) -> Floats:
     """(2, n), cut by under 2% to a length whose FFT is quick."""
     size = scores.shape[1]
-    while fft.next_fast_len(size) != size:
+    while scipy.fft.next_fast_len(size) != size:
         size -= 1
     return scores[:, :size].astype(np.float32)
 
@@ -47,13 +47,13 @@ def against_shuffled_blocks(scores: Floats, reach: int) -> Outcome:
     starts += rng.integers(size, size=(len(starts), 1))
     starts[0] = edges[:-1]  # the real pair
     # One FFT gives a block's products at every place that a surrogate can move it to.
-    spectrum, r = fft.rfft(second), np.zeros((len(starts), 2 * reach + 1), np.float32)
+    spectrum, r = scipy.fft.rfft(second), np.zeros((len(starts), 2 * reach + 1), np.float32)
     for block, places in zip(np.split(first, edges[1:-1]), starts.T, strict=True):
-        products = fft.irfft(fft.rfft(block, size).conj() * spectrum, size) / size
+        products = scipy.fft.irfft(scipy.fft.rfft(block, size).conj() * spectrum, size) / size
         r += sliding_window_view(np.pad(products, reach, "wrap"), 2 * reach + 1)[places % size]
     # Cuts blur the spectrum a little, which would make chance seem smaller than it is. Plain
     # shifts keep the spectrum, but are too few for a test, so they give only the spread.
-    shifted = fft.irfft(fft.rfft(first).conj() * spectrum, size) / size
+    shifted = scipy.fft.irfft(scipy.fft.rfft(first).conj() * spectrum, size) / size
     r[1:] *= shifted.std() / max(r[1:].std(), 1e-9)
     return _outcome(r, np.ones(r.shape[1]))
 
@@ -114,5 +114,5 @@ def _block_edges(scores: Floats, reach: int) -> Ints:
     length = len(scores) / count
     nearby = np.arange(-int(0.4 * length), int(0.4 * length) + 1)
     places = (np.arange(1, count) * length).astype(int)[:, None] + nearby
-    activity = ndimage.uniform_filter1d(scores, round(RATE_HZ / 2))[places]
+    activity = scipy.ndimage.uniform_filter1d(scores, round(RATE_HZ / 2))[places]
     return np.r_[0, places[np.arange(count - 1), activity.argmin(axis=1)], len(scores)]

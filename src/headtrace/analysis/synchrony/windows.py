@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import fft
+import scipy
 
 from headtrace.analysis.synchrony.speeds import RATE_HZ, Speed
 from headtrace.arrays import Floats
@@ -87,11 +87,11 @@ def _pearson_at_each_lag(short: Floats, long: Floats) -> Floats:
     """Row by row, of `short` with each run of `long`, over the samples that both have."""
     size, lags = long.shape[1], long.shape[1] - short.shape[1] + 1
     x, y = (
-        fft.rfft([~np.isnan(rows), np.nan_to_num(rows), np.nan_to_num(rows) ** 2], size)
+        scipy.fft.rfft([~np.isnan(rows), np.nan_to_num(rows), np.nan_to_num(rows) ** 2], size)
         for rows in (short, long)
     )
     powers = ((0, 0), (1, 0), (0, 1), (2, 0), (0, 2), (1, 1))
-    count, *sums = (fft.irfft(x[i].conj() * y[j], size)[:, :lags] for i, j in powers)
+    count, *sums = (scipy.fft.irfft(x[i].conj() * y[j], size)[:, :lags] for i, j in powers)
     count = np.where(count > _LEAST_SEEN * short.shape[1], count, np.nan)
     mean_x, mean_y, mean_xx, mean_yy, mean_xy = (total / count for total in sums)
     variances = np.array([mean_xx - mean_x**2, mean_yy - mean_y**2])

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from headtrace.arrays import Bools, Floats
 from headtrace.benchmark.metrics import area_under_curve, intervals
@@ -114,7 +114,7 @@ def paired_tests(errors: Mapping[str, Floats], subjects: np.ndarray) -> pd.DataF
     people, rows = pd.factorize(subjects)[0], []
     for first, second in combinations(errors, 2):
         gaps = pd.Series(errors[first] - errors[second]).groupby(people).mean().dropna()
-        p_value = stats.wilcoxon(gaps).pvalue if gaps.any() else 1.0
+        p_value = scipy.stats.wilcoxon(gaps).pvalue if gaps.any() else 1.0
         rows.append((first, second, len(gaps), gaps.mean(), gaps.median(), float(p_value)))
     columns = ["first", "second", "subjects", "mean_difference", "median_difference", "p_value"]
     tests = pd.DataFrame(rows, columns=columns)

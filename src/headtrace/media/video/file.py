@@ -1,12 +1,10 @@
 """Decoding a video file's frames, with their own timestamps, through PyAV."""
 
 import math
-import os
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -14,27 +12,17 @@ from av.stream import Disposition
 from av.video.codeccontext import VideoCodecContext
 
 from headtrace.errors import InputError
-from headtrace.files import AnyPath, check_input
+from headtrace.files import AnyPath
 from headtrace.media.video.clock import MPEG_CONTAINERS, Clock
+from headtrace.media.video.container import MAX_FRAME_PIXELS
 from headtrace.media.video.cut_off import is_cut_off
 from headtrace.media.video.frame import Frame, PartialVideoError
 from headtrace.media.video.pixel_format import Display, Layout
 from headtrace.threads import core_count
 
-MAX_FRAME_PIXELS = 8192 * 8192
-
-# Only formats that hold their own frames: a playlist or a script would make FFmpeg open other
-# files or addresses. The sound formats are here so that they get the right message.
-_CONTAINERS = (
-    "mov,matroska,avi,asf,mpegts,mpeg,flv,ogg,mxf,dv,nut,rm,wtv,dhav,cine,gif,ivf,yuv4mpegpipe,"
-    "h264,hevc,m4v,mpegvideo,mjpeg,jpeg_pipe,mpjpeg,wav,mp3,flac,aac"
-)
 _JPEG_STREAMS = ("mjpeg", "jpeg_pipe", "mpjpeg")
 """JPEGs end to end, bare or as a network camera sends them. FFmpeg says that they run at 25 fps."""
 RAW_STREAMS = (*_JPEG_STREAMS, "h264", "hevc", "m4v", "mpegvideo")
-# Before version 19, which needs Python 3.12, PyAV fails on a title that is not UTF-8 unless told.
-_IS_STRICT_ON_TAGS = int(av.__version__.split(".")[0]) < 19
-_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if _IS_STRICT_ON_TAGS else {}
 _MAX_DECODER_THREADS = 6
 _MAX_BUFFERED_PIXELS = 2 * 3840 * 2160
 """Each decoder thread buffers a frame, so this limits the threads beyond one for each core."""
@@ -144,28 +132,6 @@ class VideoFile:
                 else:
                     first_bytes.setdefault(packet.stream_index, packet.pos or 0)
         self._continues_in_other_stream = any(byte > last_byte for byte in first_bytes.values())
-
-
-def open_container(path: AnyPath) -> InputContainer:
-    check_input(path)
-    options = {
-        "protocol_whitelist": "file",
-        "format_whitelist": _CONTAINERS,
-        "max_pixels": str(MAX_FRAME_PIXELS),
-    }
-    try:
-        # Without the prefix, a name such as `concat:a.mp4` would be read as a protocol.
-        return av.open(f"file:{os.fspath(path)}", options=options, **_LENIENT_TAGS)
-    except av.FFmpegError as error:
-        with Path(path).open("rb") as file:
-            head = file.read(16)
-        if head[4:8] == b"ftyp":
-            cause = "the video is cut off or damaged: its index is missing, so no frame can be read"
-        elif head.startswith((b"#EXTM3U", b"ffconcat")):
-            cause = "is a playlist, which is not followed; give the video files themselves"
-        else:
-            cause = "is not a video in a known format"
-        raise InputError(path, cause) from error
 
 
 def video_stream(path: AnyPath, container: InputContainer) -> av.VideoStream:

@@ -14,7 +14,8 @@ from headtrace.media.frame_names import frame_times
 from headtrace.media.photo import PHOTOS_AHEAD, read_photo, read_rgb
 from headtrace.media.picture import Picture
 from headtrace.media.video.clock import check_fps
-from headtrace.media.video.file import VideoFile, open_container
+from headtrace.media.video.container import open_container
+from headtrace.media.video.file import VideoFile
 from headtrace.media.video.frame import Frame, FrameReader, PartialVideoError
 from headtrace.media.video.prefetch import Prefetcher
 from headtrace.threads import thread_pool

@@ -2,11 +2,13 @@
 
 import re
 import textwrap
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING
 
 from headtrace.reports.page import as_svg, inline
 from headtrace.threads import ignoring_warnings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FOLDER = "figures"
 
@@ -18,7 +20,7 @@ class Figures:
         self.files: dict[str, str] = {}
         """The text of each, by its name below the analysis's folder."""
 
-    def add(self, name: str, figure: Figure, description: str) -> str:
+    def add(self, name: str, figure: "Figure", description: str) -> str:
         """The figure as HTML."""
         stem = re.sub(r"[^\w-]+", "_", name)[:80]
         while (file := f"{FOLDER}/{stem}.svg") in self.files:

@@ -1,11 +1,11 @@
 """Each measure of `study.csv` by group and condition, with every person as a point."""
 
 from itertools import cycle
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from scipy import special
+import scipy
 
 from headtrace.analysis.design.segments import WHOLE
 from headtrace.analysis.movement.kinematics import AXES
@@ -14,6 +14,9 @@ from headtrace.analysis.roles import ROLES
 from headtrace.arrays import Floats
 from headtrace.reports.page import COLOURS, element, folded, plotting
 from headtrace.studies.report.figures import FOLDER, Figures, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MAX_CONDITIONS, MAX_GROUPS, MAX_KINDS = 12, 6, 16
 
@@ -48,7 +51,7 @@ def mean_and_interval(values: Floats) -> tuple[float, float]:
     """Of one value for each person: the mean, and half of its 95% t interval."""
     if (count := len(values)) < _LEAST_FOR_INTERVAL:
         return values.mean(), np.nan
-    return values.mean(), special.stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5
+    return values.mean(), scipy.special.stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5
 
 
 def measure_plots(study: pd.DataFrame, kinds: list[str], figures: Figures) -> str:
@@ -123,7 +126,7 @@ def _plot(
 
 
 def _draw_group(
-    axes: Axes, values: Floats, places: Floats, spacing: float, colour: str, people: int
+    axes: "Axes", values: Floats, places: Floats, spacing: float, colour: str, people: int
 ) -> None:
     """`values` is (people, conditions). Points lie left of each place, and the mean right of it."""
     across = places + spacing * (0.45 * (np.arange(len(values))[:, None] * 0.618 % 1) - 0.35)
