@@ -7,6 +7,7 @@ import pytest
 
 from headtrace.assets.convnet import ConvNet
 from headtrace.assets.model_file import bundled_path, read_model, write_model
+from headtrace.assets.network import unload_networks
 from headtrace.errors import InputError
 from headtrace.geometry.schemes import IBUG_68_MIRROR
 from headtrace.landmarkers import load_landmarker
@@ -101,3 +102,11 @@ def test_other_kinds_of_format_1_read_unchanged(tmp_path, name):
     old = read_model(tmp_path / "old.npz")
     assert old.settings == model.settings
     np.testing.assert_equal(old.arrays, model.arrays)
+
+
+def test_a_network_that_was_unloaded_gives_the_same_outputs(tmp_path):
+    network = ConvNet(colour_model(tmp_path / "m.npz"), 3, {})
+    image = np.random.default_rng(1).random((8, 8, 3), np.float32)
+    before = network.predict([image])["eyes"]
+    unload_networks()
+    assert np.array_equal(network.predict([image])["eyes"], before)

@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from weakref import WeakKeyDictionary
 
 from ai_edge_litert.interpreter import Interpreter
 
@@ -14,6 +15,12 @@ from headtrace.errors import InputError
 
 _GREETING = b"INFO: Created TensorFlow Lite XNNPACK delegate"
 _STANDARD_ERROR = threading.Lock()
+_RUNNERS: WeakKeyDictionary["Network", "_Runner"] = WeakKeyDictionary()
+
+
+def unload_networks() -> None:
+    """Free the memory that every thread holds to run them. Each loads again when it is used."""
+    _RUNNERS.clear()
 
 
 class Network:
@@ -21,11 +28,15 @@ class Network:
 
     def __init__(self, model: ModelFile) -> None:
         try:
-            self._runner = _Runner(model.arrays["graph"].tobytes())
+            self._graph = model.arrays["graph"].tobytes()
+            self.input_px = self._runner.input_px
+            """The height of its input."""
         except (KeyError, RuntimeError, ValueError) as error:
             raise InputError(model.path, "the network in the model file is damaged") from error
-        self.input_px = self._runner.input_px
-        """The height of its input."""
+
+    @property
+    def _runner(self) -> "_Runner":
+        return _RUNNERS.get(self) or _RUNNERS.setdefault(self, _Runner(self._graph))
 
     def __call__(self, image: Floats) -> list[Floats]:
         """Run on one float32 image of the graph's own shape: (height, width, channels)."""

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from headtrace.batch.overlay import Overlay
+from headtrace.batch.overlay import Overlay, make_room_for
 from headtrace.batch.tracking import Stopped, TaskRun
 from headtrace.errors import InputError
 from headtrace.faces import Faces
@@ -39,9 +39,9 @@ class VideoRun(TaskRun):
                 raise
             yield from self._identify(recording, spool, self._task.overlay is not None)
 
-    def _open(self) -> Video:
+    def _open(self, share: float = 1) -> Video:
         fps, task = self._pipeline.options.fps, self._task
-        return Video(task.path, fps=fps, exact=False, core_share=task.core_share)
+        return Video(task.path, fps=fps, exact=False, core_share=share * task.core_share)
 
     def _follow(self, recording: Recording) -> Iterator[tuple[Batch, Faces | None]]:
         """Batches whose ids are tracklets' numbers, and their faces as an overlay needs them."""
@@ -67,8 +67,9 @@ class VideoRun(TaskRun):
         self._note_tiles(recording.processor)
         with ExitStack() as stack:
             overlay = None
-            if with_overlay and self._task.overlay:
-                video = stack.enter_context(self._open())
+            if with_overlay and self._task.overlay and self.outcome.size_px:
+                make_room_for(*self.outcome.size_px)
+                video = stack.enter_context(self._open(0.5))  # the encoder has the other half
                 overlay = stack.enter_context(Overlay.open(self._task.overlay, video))
             for batch, drawn in _unpickled(spool):
                 rows, ids, counts = recording.select(batch.face_id, batch.face_counts)
