@@ -103,8 +103,9 @@ def _cleaned(path: AnyPath, part: pd.DataFrame, header: Header, wanted: list[str
         doubtful = part[is_doubtful]
         is_spare = doubtful.isna().all(axis=1) | (doubtful.iloc[:, :2] == cells).all(axis=1)
         part = part.drop(index=doubtful.index[is_spare])
+    kept = part.reindex(columns=wanted)
     # Each column is a block of its own, and pandas is slow with many. A copy joins them.
-    return part[wanted].copy() if len(wanted) > _FEW_COLUMNS else part[wanted]
+    return kept.copy() if len(wanted) > _FEW_COLUMNS else kept
 
 
 def _plain_text(column: pd.Series) -> pd.Series:

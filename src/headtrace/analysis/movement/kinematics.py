@@ -1,5 +1,7 @@
 """How much, how far and how fast a head moved in an interval."""
 
+from functools import cache
+
 import numpy as np
 
 from headtrace.analysis.movement.blocks import in_blocks
@@ -63,6 +65,7 @@ def _widest_deg(rotations: Floats, rows: Ints) -> float:
     flat = rotations.reshape(-1, 9)
     tilts = (flat[rows, column] for column in (2, 3, 5))
     far = rows[[end for tilt in tilts for end in (tilt.argmin(), tilt.argmax())]]
+    farthest = cache(lambda row: _likeness(flat, row)[rows].argmin())  # the searches soon meet
     for _ in range(3):
-        near, far = far, rows[[_likeness(flat, row)[rows].argmin() for row in far]]
+        near, far = far, rows[[farthest(row) for row in far]]
     return float(geodesic_deg(rotations[near], rotations[far]).max())
