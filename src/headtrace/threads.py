@@ -10,7 +10,7 @@ import threading
 import warnings
 import weakref
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -42,6 +42,10 @@ class Job(Generic[Result]):
     def result(self) -> Result:
         while self._running.locked() and self._pool.run_next():
             pass
+        return self.finish()
+
+    def finish(self) -> Result:
+        """As `result`, but it takes on no other job while it waits, as that might be a long one."""
         self.run(wait=True)
         if self._error:
             raise self._error
@@ -98,6 +102,14 @@ class ThreadPool:
         finally:
             for job in reversed(jobs):
                 job.cancel()
+
+    def share(self, calls: Sequence[Callable[[], None]]) -> None:
+        """Make all these short calls. Threads that have nothing else to do take the last ones."""
+        jobs = [self.submit(call, "low") for call in calls[:0:-1]]
+        for call in calls[:1]:
+            call()
+        for job in reversed(jobs):
+            job.finish()
 
     def run_next(self) -> bool:
         """Run one job, and say whether there was one."""

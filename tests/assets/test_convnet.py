@@ -60,6 +60,13 @@ def test_the_file_gives_the_input_the_heads_and_their_mirror_rules(tmp_path):
     assert network.predict([])["eyes"].shape == (0, 4)
 
 
+def test_an_images_outputs_do_not_depend_on_the_others_in_its_batch(tmp_path):
+    network = ConvNet(colour_model(tmp_path / "m.npz"), 3, {})
+    images = np.random.default_rng(1).random((37, 8, 8, 3), np.float32)
+    alone = [network.predict([image], mirror=True)["eyes"][0].tolist() for image in images]
+    assert network.predict(images, mirror=True)["eyes"].tolist() == alone
+
+
 @pytest.mark.parametrize("wanted", [{"gaze": 2}, {"eyes": 2}])
 def test_a_head_that_is_needed_and_missing_is_named(tmp_path, wanted):
     with pytest.raises(InputError, match=rf"m\.npz.*no head '{next(iter(wanted))}' of size 2"):

@@ -1,86 +1,92 @@
-"""Working on two frames at once must cost neither accuracy nor repeatability."""
+"""Sharing a video's work among threads must change no result."""
 
 import threading
-import time
 from collections import Counter
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from media_files import write_video
+from pandas.testing import assert_frame_equal
 from PIL import Image
+from scenes import cut_out, scene
 
-from headtrace.geometry.rotations import geodesic_deg
+import headtrace
 from headtrace.landmarkers import load_landmarker
-from headtrace.media.picture import Picture
-from headtrace.media.video.prefetch import with_next
-from headtrace.pipeline.options import Options
-from headtrace.pipeline.pipeline import Pipeline
 from headtrace.threads import ThreadPool
 
-JUMP = 12
+FRAMES, JUMP = 40, 12
 
 
 @pytest.fixture(scope="module")
-def frames(portrait):
-    """A head that drifts and rolls, and once jumps by a tenth of its size."""
-    image = Image.fromarray(portrait)
-    shifts = [(0.5 * i + 15 * (i >= JUMP), 0) for i in range(20)]
-    moved = [
-        image.rotate(np.sin(i / 3), Image.Resampling.BICUBIC, translate=shift)
+def clip(tmp_path_factory):
+    """Two heads that drift and roll, and once jump by a sixth of their size."""
+    image = Image.fromarray(scene((cut_out(0, 90), 120, 135), (cut_out(1, 90), 330, 135)))
+    shifts = [(0.5 * i + 15 * (i >= JUMP), 0) for i in range(FRAMES)]
+    frames = [
+        np.asarray(image.rotate(np.sin(i / 3), Image.Resampling.BICUBIC, translate=shift))
         for i, shift in enumerate(shifts)
     ]
-    return [
-        SimpleNamespace(picture=Picture.from_rgb(np.asarray(frame)), time_s=i / 30)
-        for i, frame in enumerate(moved)
-    ]
+    path = tmp_path_factory.mktemp("clips") / "a.mp4"
+    return write_video(path, frames, times_s=np.arange(FRAMES) / 30)
 
 
 class Watched:
-    def __init__(self, is_thread_safe=True, delays_s=(0,)):
-        self._inner, self._delays_s = load_landmarker(), delays_s
-        self.name, self.scheme, self.is_thread_safe = "watched", self._inner.scheme, is_thread_safe
-        self.calls = []
+    """A landmarker and a measure, neither of which says that it is thread-safe."""
+
+    name, columns = "watched", ("order",)
+
+    def __init__(self):
+        self._inner = load_landmarker()
+        self.scheme, self.threads = self._inner.scheme, set()
+        self.searched, self.measured = [], []
 
     def find(self, picture, regions, thorough=False):
-        self.calls.append((id(picture), threading.current_thread() is threading.main_thread()))
-        time.sleep(self._delays_s[len(self.calls) % len(self._delays_s)])
+        self.threads.add(threading.current_thread())
+        self.searched += [picture] * len(regions)
         return self._inner.find(picture, regions, thorough)
 
-
-def rotations(landmarker, frames, look_ahead=True):
-    tracker = Pipeline(Options(landmarker=landmarker)).new_tracker()
-    found = [
-        tracker.follow(frame.picture, frame.time_s, upcoming if look_ahead else None).landmarks
-        for frame, upcoming in with_next(frames)
-    ]
-    assert [len(faces) for faces in found] == [1] * len(frames)
-    return np.concatenate([faces.sight_rotations for faces in found])
+    def measure(self, picture, landmarks, cameras):
+        self.threads.add(threading.current_thread())
+        self.measured.append(picture)
+        return np.full((len(cameras), 1), len(self.measured) - 1)
 
 
-def test_looking_ahead_agrees_with_one_frame_at_a_time(frames, monkeypatch):
-    pool = ThreadPool(2)
-    monkeypatch.setattr("headtrace.tracking.landmarking.thread_pool", lambda: pool)
+def use_helpers(count, monkeypatch):
+    headtrace.threads.thread_pool()
+    monkeypatch.setattr("headtrace.threads._LOCAL.pool", ThreadPool(count))
+
+
+def test_the_table_does_not_depend_on_the_cores(clip, monkeypatch):
+    use_helpers(0, monkeypatch)
+    alone = headtrace.track(clip, expression=True)
+    use_helpers(3, monkeypatch)
+    assert_frame_equal(headtrace.track(clip, expression=True), alone, check_exact=True)
+
+
+def test_a_file_gives_what_its_frames_give_one_at_a_time(clip):
+    table, tracker = headtrace.track(clip, expression=True), headtrace.Tracker(expression=True)
+    with headtrace.Video(clip) as video:
+        live = headtrace.Faces.concatenate([tracker.update(f.picture, f.time_s) for f in video])
+    assert len(table) == len(live) == 2 * FRAMES
+    table = table.sort_values(["frame", "box_x"])
+    live = live[np.lexsort((live.boxes_px[:, 0], np.arange(2 * FRAMES) // 2))]
+    assert table["yaw_deg"].to_numpy() == pytest.approx(live.yaw_deg, abs=0.002)
+    for name in live.measurements.dtype.names:
+        expected = pytest.approx(live.measurements[name], abs=0.006, nan_ok=True)
+        assert table[name].to_numpy(float, na_value=np.nan) == expected, name
+
+
+def test_a_face_is_measured_again_only_where_it_has_jumped_off_its_crop(clip):
     watched = Watched()
-    apart_deg = geodesic_deg(rotations(watched, frames), rotations(Watched(), frames, False))
-    assert sum(not is_here for _, is_here in watched.calls) > len(frames) / 4
-    assert apart_deg.mean() < 0.3 and apart_deg.max() < 1
+    headtrace.track(clip, landmarker=watched, measures=[watched])
+    passes = Counter(map(id, watched.searched))
+    counts = [passes[id(picture)] for picture in watched.measured]
+    assert counts[JUMP] == 4 and set(counts[1:JUMP] + counts[JUMP + 4 :]) == {2}
 
 
-def test_a_guess_that_a_jump_has_spoilt_is_measured_again(frames):
+def test_methods_that_are_not_thread_safe_stay_on_the_callers_thread(clip, monkeypatch):
+    use_helpers(3, monkeypatch)
     watched = Watched()
-    rotations(watched, frames)
-    passes = Counter(picture for picture, _ in watched.calls)
-    assert passes[id(frames[JUMP + 1].picture)] == 2
-    assert passes[id(frames[JUMP - 1].picture)] == 1
-
-
-def test_the_result_does_not_depend_on_which_thread_is_quicker(frames):
-    unsteady = Watched(delays_s=(0.01, 0, 0, 0.004, 0))
-    assert_array_equal(rotations(unsteady, frames), rotations(Watched(), frames))
-
-
-def test_a_landmarker_that_is_not_thread_safe_stays_on_the_callers_thread(frames):
-    watched = Watched(is_thread_safe=False)
-    rotations(watched, frames)
-    assert all(is_here for _, is_here in watched.calls)
+    table = headtrace.track(clip, landmarker=watched, measures=[watched])
+    assert watched.threads == {threading.current_thread()}
+    assert table["order"].tolist() == table["frame"].tolist()

@@ -2,22 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from operator import index
 
 import numpy as np
 
-from headtrace.arrays import Floats, compiled_with_gil
+from headtrace.arrays import Floats, compiled, compiled_with_gil
 from headtrace.assets.graph import build_graph
 from headtrace.assets.heads import Head, head_slices
 from headtrace.assets.model_file import ModelFile, require
 from headtrace.assets.network import Network
 from headtrace.errors import InputError
+from headtrace.threads import thread_pool
 
 MAX_INPUT_PX = 512
 MAX_WEIGHTS = 50_000_000
 
 _MAX_ACTIVATIONS = 50_000_000
 _WIDTHS, _KERNEL_SIDES = range(1, 8193), range(1, 16)
+_SMALL_PX, _SMALL_BATCH = 64, 16
+"""A network this small takes its images in batches, to release the GIL once and not for each."""
 
 
 class ConvNet:
@@ -55,33 +59,51 @@ class ConvNet:
         self._slices = head_slices(heads)
         self._trunk = Network(replace(model, arrays={"graph": graph}))
         self.input_px = self._trunk.input_px
+        self._batch = _SMALL_BATCH if self.input_px <= _SMALL_PX else 1
+        self._further_inputs = further_inputs
 
     def predict(
-        self, images: Sequence[Floats], mirror: bool = False, further: Floats | None = None
+        self,
+        images: Floats | Sequence[Floats],
+        mirror: bool = False,
+        further: Floats | None = None,
     ) -> dict[str, Floats]:
         """Each head's outputs (n, size), for float32 images (input_px, input_px, channels).
 
         Pixels go from 0 to 1. `mirror` averages with the output for the mirror image. A network
         with further inputs takes them as float32 (n, further_inputs), and has no mirror rule.
         """
-        vectors = np.empty((len(images), len(self._mirror_order)))
-        for row, image in enumerate(images):
-            vector = self._run(image, None if further is None else further[row])
-            if mirror:
-                mirrored = self._run(image[:, ::-1].copy())
-                vector = (vector + mirrored[self._mirror_order] * self._mirror_signs) / 2
-            vectors[row] = vector
+        count, images = len(images), np.asarray(images, np.float32)
+        if mirror and count:
+            both = self._run(np.concatenate([images, images[:, :, ::-1]]), None)
+            mirrored = both[count:, self._mirror_order] * self._mirror_signs
+            vectors: Floats = (both[:count] + mirrored) / 2
+        else:
+            vectors = self._run(images, further)
         return {name: np.ascontiguousarray(vectors[:, part]) for name, part in self._slices.items()}
 
-    def _run(self, image: Floats, further: Floats | None = None) -> Floats:
-        if self._variance_floor is not None:
-            image = _standardised(image, self._variance_floor)
-        (features,) = self._trunk(image)
-        if further is not None:
-            features = np.concatenate((features, further))
-        if len(features) != len(self._hidden[0]):  # the compiled loop checks no bounds
+    def _run(self, images: Floats, further: Floats | None) -> Floats:
+        # The compiled loop checks no bounds.
+        if (0 if further is None else further.shape[1]) != self._further_inputs:
             raise ValueError("the network takes another number of further inputs")
-        return _dense(np.maximum(_dense(features, *self._hidden), 0), *self._readout)
+        vectors = np.empty((len(images), len(self._mirror_order)))
+        calls = [
+            partial(self._run_part, images, further, vectors, slice(start, start + self._batch))
+            for start in range(0, len(images), self._batch)
+        ]
+        thread_pool().share(calls)
+        return vectors
+
+    def _run_part(
+        self, images: Floats, further: Floats | None, vectors: Floats, rows: slice
+    ) -> None:
+        images = np.ascontiguousarray(images[rows])
+        if self._variance_floor is not None:
+            images = _standardised(images, self._variance_floor)
+        features = self._trunk.run_batch(images)[0].reshape(len(images), -1)
+        if further is not None:
+            features = np.concatenate((features, further[rows]), axis=1)
+        _read_out(features, *self._hidden, *self._readout, vectors[rows])
 
 
 def check_network(model: ModelFile) -> list[Head]:
@@ -129,20 +151,39 @@ def _mirror_rule(heads: Sequence[Head]) -> tuple[np.ndarray, Floats]:
 
 
 @compiled_with_gil
-def _standardised(image: Floats, variance_floor: float) -> Floats:
-    pixels, result = image.ravel(), np.empty(image.shape, np.float32)
-    total = squares = 0.0
-    for i in range(len(pixels)):
-        total += pixels[i]
-        squares += np.float64(pixels[i]) ** 2
-    mean, flat = total / len(pixels), result.ravel()
-    gain = 1 / np.sqrt(squares / len(pixels) - mean**2 + variance_floor)
-    for i in range(len(pixels)):
-        flat[i] = (pixels[i] - np.float32(mean)) * np.float32(gain)
-    return result
+def _standardised(images: Floats, variance_floor: float) -> Floats:
+    results = np.empty(images.shape, np.float32)
+    for row in range(len(images)):
+        pixels, result = images[row].ravel(), results[row].ravel()
+        total = squares = 0.0
+        for i in range(len(pixels)):
+            total += pixels[i]
+            squares += np.float64(pixels[i]) ** 2
+        mean = total / len(pixels)
+        gain = 1 / np.sqrt(squares / len(pixels) - mean**2 + variance_floor)
+        for i in range(len(pixels)):
+            result[i] = (pixels[i] - np.float32(mean)) * np.float32(gain)
+    return results
 
 
-@compiled_with_gil
+@compiled
+def _read_out(
+    features: Floats,
+    hidden_weights: Floats,
+    hidden_bias: Floats,
+    weights: Floats,
+    bias: Floats,
+    vectors: Floats,
+) -> None:
+    for row in range(len(features)):
+        hidden = _dense(features[row], hidden_weights, hidden_bias)
+        for i in range(len(hidden)):
+            hidden[i] = max(hidden[i], np.float32(0))
+        for i, value in enumerate(_dense(hidden, weights, bias)):
+            vectors[row, i] = value
+
+
+@compiled
 def _dense(inputs: Floats, weights: Floats, bias: Floats) -> Floats:
     """A linear layer. It is bound by memory, so it skips the weights of inputs that are zero."""
     outputs = bias.copy()

@@ -40,7 +40,11 @@ class Network:
 
     def __call__(self, image: Floats) -> list[Floats]:
         """Run on one float32 image of the graph's own shape: (height, width, channels)."""
-        return self._runner.run(image)
+        return [output.ravel() for output in self._runner.run(image[None])]
+
+    def run_batch(self, images: Floats) -> list[Floats]:
+        """For a graph that takes any number of images. A new number costs a tenth of a ms."""
+        return self._runner.run(images)
 
 
 class _Runner(threading.local):
@@ -52,13 +56,18 @@ class _Runner(threading.local):
             self._interpreter.allocate_tensors()
         image = self._interpreter.get_input_details()[0]
         self.input_px = int(image["shape"][1])
-        self._input = image["index"]
+        self._input, self._count = image["index"], 1
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
-    def run(self, image: Floats) -> list[Floats]:
-        self._interpreter.set_tensor(self._input, image[None])
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
+    def run(self, images: Floats) -> list[Floats]:
+        interpreter = self._interpreter
+        if len(images) != self._count:
+            interpreter.resize_tensor_input(self._input, images.shape)
+            interpreter.allocate_tensors()
+            self._count = len(images)
+        interpreter.set_tensor(self._input, images)
+        interpreter.invoke()
+        return [interpreter.get_tensor(index) for index in self._outputs]
 
 
 @contextmanager

@@ -51,8 +51,7 @@ class VideoRun(TaskRun):
             outcome.start_s = video.start_s
             outcome.fps = None if video.has_own_clock else self._pipeline.options.fps
             self._note_size(video.width_px, video.height_px)
-            for frame, time_s, seen, numbers in recording.follow(self._up_to_fault(video)):
-                counts = np.array([len(one.cameras) for one in seen])
+            for frame, time_s, counts, seen, numbers in recording.follow(self._up_to_fault(video)):
                 values = self._columns(processor.faces(numbers, seen))
                 drawn = processor.faces(numbers, seen, "sight-line") if task.overlay else None
                 yield Batch(task.source, frame, time_s, counts, numbers, values), drawn

@@ -1,5 +1,6 @@
 """Facial expression, as the weights of ARKit's blendshapes. Left and right are the person's."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,10 @@ from headtrace.arrays import Floats
 from headtrace.assets.convnet import ConvNet
 from headtrace.assets.model_file import bundled_path, read_model
 from headtrace.faces import Landmarks
-from headtrace.geometry.camera import Camera
 from headtrace.geometry.regions import pixels_from_region, scaled
 from headtrace.geometry.schemes import IBUG_68
-from headtrace.media.picture import Picture
+from headtrace.measures.stateless import StatelessMeasure
+from headtrace.media.picture import Picture, grey_crops
 
 KIND = "expression"
 # fmt: off
@@ -50,10 +51,9 @@ def parts_showing(channels: tuple[str, ...]) -> Floats:
     return showing
 
 
-class Expression:
+class Expression(StatelessMeasure):
     name = KIND
     columns: tuple[str, ...] = BLENDSHAPES
-    is_thread_safe = True
 
     def __init__(self, path: Path | None = None) -> None:
         model = read_model(path or bundled_path(KIND), KIND)
@@ -65,14 +65,10 @@ class Expression:
         self._network = ConvNet(model, channels=1, head_sizes=sizes)
         self._showing = parts_showing(self.columns)
 
-    def measure(self, picture: Picture, landmarks: Landmarks, cameras: list[Camera]) -> Floats:
-        if (regions := landmarks.regions) is None:
-            return np.full((len(landmarks), len(self.columns)), np.nan)
+    def _read(self, pictures: Sequence[Picture], landmarks: Landmarks, regions: Floats) -> Floats:
         crops = scaled(regions, CROP[2])
         crops[:, :2] = pixels_from_region(np.array([[CROP[:2]]]), regions)[:, 0]
-        logits = self._network.predict(
-            [picture.crop_grey(c, self._network.input_px) for c in crops]
-        )
+        logits = self._network.predict(grey_crops(pictures, crops, self._network.input_px))
         is_seen = logits["visibility"] > 0
         if landmarks.visibility is not None and landmarks.scheme == IBUG_68:
             is_seen &= landmarks.visibility[:, _PART_POINTS].mean(axis=2) > 0.5

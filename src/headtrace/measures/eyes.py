@@ -1,5 +1,6 @@
 """Openness and gaze, which a small network reads off a close-up of each eye."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,10 +11,10 @@ from headtrace.assets.convnet import ConvNet
 from headtrace.assets.model_file import bundled_path, read_model
 from headtrace.assets.shape_model import read_shape_model
 from headtrace.faces import EYE_COLUMNS, GAZE_COLUMNS, Landmarks
-from headtrace.geometry.camera import Camera
 from headtrace.geometry.schemes import IBUG_68, Scheme, can_convert, convert
 from headtrace.geometry.shape_model import OwnScheme, model_for, rough_rotations
-from headtrace.media.picture import Picture
+from headtrace.measures.stateless import StatelessMeasure
+from headtrace.media.picture import Picture, grey_crops
 
 KIND = "eyes"
 HEAD_SIZES = {"seen": 1, "openness": 1, "gaze": 2, "log_error": 1}
@@ -27,33 +28,29 @@ _WINK_FROM = 0.7
 _FARTHEST_RAD = 1.05  # beyond this turn of the head, the nose hides the far eye
 
 
-class Eyes:
+class Eyes(StatelessMeasure):
     """Its gaze is against the ray from the camera to the eyes. A pipeline turns it, if asked to."""
 
     name = KIND
     columns: tuple[str, ...] = (*EYE_COLUMNS, *GAZE_COLUMNS)
-    is_thread_safe = True
 
     def __init__(self, path: Path | None = None) -> None:
         self._network, self.model_sha256 = _load(path) if path else _bundled()
 
-    def measure(self, picture: Picture, landmarks: Landmarks, cameras: list[Camera]) -> Floats:
-        if landmarks.regions is None or len(landmarks.regions) == 0:
-            return np.full((len(landmarks), len(self.columns)), np.nan)
+    def _read(self, pictures: Sequence[Picture], landmarks: Landmarks, regions: Floats) -> Floats:
         rotations = _head_rotations(landmarks)
-        assumed = [_FRONTAL] * len(landmarks) if rotations is None else rotations
+        assumed = [_FRONTAL] * len(pictures) if rotations is None else rotations
         eyes, squares, heads = _crops(
-            landmarks.points_px[:, _corners(landmarks.scheme)].astype(float, copy=False),
-            np.ascontiguousarray(landmarks.regions, float),
+            np.ascontiguousarray(landmarks.points_px[:, _corners(landmarks.scheme)], float),
+            np.ascontiguousarray(regions, float),
             np.ascontiguousarray(assumed, float),
-            (picture.width_px, picture.height_px),
+            (pictures[0].width_px, pictures[0].height_px),
         )
-        images = [picture.crop_grey(square, self._network.input_px) for square in squares]
-        for row, eye in enumerate(eyes.tolist()):
-            if eye % 2:
-                images[row] = images[row][:, ::-1].copy()
+        shown_in = [pictures[eye // 2] for eye in eyes.tolist()]
+        images, is_right = grey_crops(shown_in, squares, self._network.input_px), eyes % 2 == 1
+        images[is_right] = images[is_right, :, ::-1]
         outputs = self._network.predict(images, further=heads)
-        values = _decode(len(landmarks.regions), eyes, squares, *[outputs[n] for n in HEAD_SIZES])
+        values = _decode(len(pictures), eyes, squares, *[outputs[name] for name in HEAD_SIZES])
         if rotations is None:  # the lids can be read without the head's direction, but not the gaze
             values[:, len(EYE_COLUMNS) :] = np.nan
         return values

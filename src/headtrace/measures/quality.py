@@ -1,5 +1,6 @@
 """How well a frame shows a face, by a small network that looks at the face's region alone."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -9,9 +10,8 @@ from headtrace.assets.convnet import ConvNet
 from headtrace.assets.model_file import bundled_path, read_model
 from headtrace.faces import Landmarks
 from headtrace.files import sha256_of
-from headtrace.geometry.camera import Camera
-from headtrace.geometry.regions import scaled
-from headtrace.media.picture import Picture
+from headtrace.measures.stateless import StatelessMeasure
+from headtrace.media.picture import Picture, grey_crops
 
 KIND = "quality"
 FACTORS = ("uncovered", "sharp", "lit")
@@ -20,22 +20,19 @@ CROP_MARGIN = 1.2
 """The side of the network's crop over that of the face's region."""
 
 
-class Quality:
+class Quality(StatelessMeasure):
     """It keeps nothing from frame to frame, so movement cannot lower it, and photos have it too."""
 
     name = KIND
     columns: tuple[str, ...] = ("quality",)
-    is_thread_safe = True
 
     @property
     def model_sha256(self) -> str:
         return sha256_of(bundled_path(KIND))
 
-    def measure(self, picture: Picture, landmarks: Landmarks, cameras: list[Camera]) -> Floats:
-        if landmarks.regions is None or len(landmarks.regions) == 0:
-            return np.full((len(landmarks.points_px), 1), np.nan)
-        network, crops = _network(), scaled(landmarks.regions, CROP_MARGIN)
-        images = [picture.crop_grey(crop, network.input_px) for crop in crops]
+    def _read(self, pictures: Sequence[Picture], landmarks: Landmarks, regions: Floats) -> Floats:
+        network = _network()
+        images = grey_crops(pictures, regions, network.input_px, CROP_MARGIN)
         return _product_of_sigmoids(network.predict(images)[KIND])
 
 

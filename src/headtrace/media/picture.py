@@ -1,5 +1,6 @@
 """An image in display coordinates, whose pixels stay in the decoder's own format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from headtrace.arrays import Bytes, Floats, compiled
 from headtrace.errors import UsageError
+from headtrace.geometry.regions import Region
 from headtrace.media.sampling import sample_plane
 
 LUMA_FROM_RGB = np.array([[0.299, 0.587, 0.114]], np.float32)
@@ -83,7 +85,7 @@ class Picture:
             width_px, height_px, (plane,), np.eye(3, dtype=np.float32) / 255, LUMA_FROM_RGB / 255
         )
 
-    def crop_rgb(self, region: Floats, size_px: int) -> Floats:
+    def crop_rgb(self, region: Region | Floats, size_px: int) -> Floats:
         """One region as float32 (size_px, size_px, 3) from 0 to 1; black beyond the picture."""
         first, *others = self.planes
         fine = _sample(first, region, size_px, _UNMIXED[first.pixels.shape[2]])
@@ -91,10 +93,20 @@ class Picture:
         coarse = [_sample(plane, region, (size_px + 1) // 2, _UNMIXED[1]) for plane in others]
         return _mix_to_rgb(fine, np.concatenate(coarse or [fine[:0]]), self.rgb_from_planes)
 
-    def crop_grey(self, region: Floats, size_px: int) -> Floats:
+    def crop_grey(self, region: Region | Floats, size_px: int) -> Floats:
         """As `crop_rgb`, with one channel. From video it reads the luma plane alone."""
         grey = _sample(self.planes[0], region, size_px, self.grey_from_first_plane)
         return grey.reshape(size_px, size_px, 1)
+
+
+def grey_crops(
+    pictures: Sequence[Picture], regions: Floats, size_px: int, margin: float = 1
+) -> Floats:
+    """(n, size_px, size_px, 1): each region, `margin` times as wide, out of its own picture."""
+    crops = np.empty((len(regions), size_px, size_px, 1), np.float32)
+    for row, (x, y, side_px, turn) in enumerate(regions.tolist()):
+        crops[row] = pictures[row].crop_grey(Region(x, y, margin * side_px, turn), size_px)
+    return crops
 
 
 @compiled
@@ -118,11 +130,13 @@ def _mix_to_rgb(fine: Floats, coarse: Floats, rgb_from_layers: Floats) -> Floats
     return rgb
 
 
-def _sample(plane: Plane, region: Floats, size_px: int, mix: Floats) -> Floats:
-    x, y, side_px, turn = map(float, region.tolist())
+def _sample(plane: Plane, region: Region | Floats, size_px: int, mix: Floats) -> Floats:
+    x, y, side_px, turn = map(float, region if isinstance(region, tuple) else region.tolist())
     # The compiled code checks no bounds, and beyond these its sums would lose their meaning.
     if not (side_px > 1e-4 and abs(x) + abs(y) + side_px + abs(turn) < 1e9):
         raise UsageError(f"a face region must be finite and have a size, not {region}")
-    pixels = plane.pixels.view()
-    pixels.flags.writeable = False  # one compiled version serves read-only and writable images
-    return sample_plane(pixels, *plane[1:], (x, y, side_px, turn), size_px, mix)
+    pixels, width_px, black, affine = plane
+    if pixels.flags.writeable:  # one compiled version serves read-only and writable images
+        pixels = pixels.view()
+        pixels.flags.writeable = False
+    return sample_plane(pixels, width_px, black, affine, (x, y, side_px, turn), size_px, mix)

@@ -1,13 +1,18 @@
-"""Cropping a rotated, scaled square out of an image plane without aliasing."""
+"""Cropping a rotated, scaled square out of an image plane without aliasing.
+
+The inner loops index flat arrays by unsigned offsets. A slice would be counted as a reference, and
+a signed index checked for its sign, which together would take half the time.
+"""
 
 import numpy as np
 
-from headtrace.arrays import Bytes, Floats, Ints, compiled, inlined
+from headtrace.arrays import Bytes, Floats, Ints, compiled
 
 _MIN_ROWS = 6
 """Strong downscaling skips rows, but reads at least this many for each output pixel."""
-_BAND = 4
+_BAND = 8
 """Rows that are filtered horizontally together, so that each weight is loaded once for all."""
+_CACHE_LINE_BYTES = 64
 
 
 @compiled
@@ -47,27 +52,30 @@ def sample_plane(
 @compiled
 def _rotate(upright: Floats, xx: float, xy: float, yx: float, yy: float, size_px: int) -> Floats:
     layers, side, _ = upright.shape
-    half, middle = (side - 1) / 2, (size_px - 1) / 2
-    right, below = np.uint32(1), np.uint32(side)
+    source, half, middle = upright.ravel(), (side - 1) / 2, (size_px - 1) / 2
+    right, below = np.uint64(1), np.uint64(side)
     crop = np.empty((layers, size_px, size_px), np.float32)
-    corners = np.empty(size_px, np.uint32)
+    corners, near = np.empty(size_px, np.uint32), np.empty((2, 2 * size_px), np.float32)
     downs, acrosses = np.empty(size_px, np.float32), np.empty(size_px, np.float32)
     for row in range(size_px):
         start_x = half - middle * xx + (row - middle) * xy
         start_y = half - middle * yx + (row - middle) * yy
-        # A loop of its own, which the compiler can run on several pixels at once.
+        # Three loops, so that the compiler can run the first and the last on many pixels at once.
         for column in range(np.int32(size_px)):
             x, y = start_x + np.int32(column) * xx, start_y + np.int32(column) * yx
             i, j = np.floor(y), np.floor(x)
             corners[column] = np.int32(i * side + j)
             downs[column], acrosses[column] = y - i, x - j
         for layer in range(layers):
-            source = upright[layer].ravel()
             for column in range(size_px):
-                at, across = corners[column], acrosses[column]
-                upper = source[at] + across * (source[at + right] - source[at])
-                lower = source[at + below]
-                lower += across * (source[at + below + right] - lower)
+                at = np.uint64(layer * side * side) + corners[column]
+                near[0, 2 * column], near[0, 2 * column + 1] = source[at], source[at + right]
+                at += below
+                near[1, 2 * column], near[1, 2 * column + 1] = source[at], source[at + right]
+            for column in range(size_px):
+                upper, lower = near[0, 2 * column], near[1, 2 * column]
+                upper += acrosses[column] * (near[0, 2 * column + 1] - upper)
+                lower += acrosses[column] * (near[1, 2 * column + 1] - lower)
                 crop[layer, row, column] = upper + downs[column] * (lower - upper)
     return crop
 
@@ -84,26 +92,26 @@ def _downscale(
     step_y: float,
     side: int,
 ) -> Floats:
-    height_px, _, channels = plane.shape
-    rows = plane.reshape(height_px, -1)
+    height_px, row_px, channels = plane.shape
     skip = max(int(min(step_y, height_px) / _MIN_ROWS) - 1, 0) | 1  # odd, to read both fields
     first_rows, row_weights = _box_taps(
         (top - skip // 2) / skip, step_y / skip, side, (height_px + skip // 2) // skip
     )
     first_columns, column_weights = _box_taps(left, step_x, side, width_px)
-    start = first_columns[0] * channels
-    stop = (first_columns[-1] + column_weights.shape[1]) * channels
-    offsets = ((first_columns - first_columns[0]) * channels).astype(np.uint64)
-    band, narrow = np.zeros((_BAND, stop - start), np.float32), np.empty((_BAND, side), np.float32)
+    starts, offsets = np.empty(side, np.int64), np.empty(side, np.uint64)
+    for i in range(side):
+        starts[i] = ((first_rows[i] * skip + skip // 2) * row_px + first_columns[0]) * channels
+        offsets[i] = (first_columns[i] - first_columns[0]) * channels
+    length = (first_columns[-1] - first_columns[0] + column_weights.shape[1]) * channels
+    stored, stride = plane.ravel(), skip * row_px * channels
+    band, narrow = np.zeros((_BAND, length), np.float32), np.empty((_BAND, side), np.float32)
     shrunk = np.zeros((len(mix), side, side), np.float32)
     for first in range(0, side, _BAND):
         count = min(_BAND, side - first)
-        is_inside = False
-        for row in range(count):
-            top_row = first_rows[first + row] * skip + skip // 2
-            weights = row_weights[first + row]
-            is_inside |= _sum_rows(rows, top_row, skip, start, weights, black, band[row])
-        for channel in range(channels if is_inside else 0):
+        rows = slice(first, first + count)
+        if not _sum_rows(stored, starts[rows], stride, row_weights[rows], black, band):
+            continue
+        for channel in range(channels):
             _sum_columns(band, offsets, column_weights, channel, channels, narrow)
             for layer in range(len(mix)):
                 share = mix[layer, channel]
@@ -113,45 +121,50 @@ def _downscale(
     return shrunk
 
 
-@inlined
+@compiled
 def _sum_rows(
-    rows: Bytes, top: int, skip: int, start: int, weights: Floats, black: int, line: Floats
+    stored: Bytes, starts: Ints, stride: int, weights: Floats, black: int, band: Floats
 ) -> bool:
-    """A weighted sum of rows into `line`. False if all the weights are zero.
+    """Weighted sums of the rows from each start, into `band`. False if all the weights are zero."""
+    zero, last, length = np.float32(0), weights.shape[1] - 1, np.uint64(band.shape[1])
+    if not weights.any():
+        return False
+    # A frame is seldom in the cache. Reading a byte of each line first lets the misses overlap.
+    touched = 0
+    for start in range(starts[0], starts[-1] + last * stride + 1, stride):
+        for at in range(start, start + band.shape[1], _CACHE_LINE_BYTES):
+            touched += stored[np.uint64(at)]
+    band[0, 0] = touched
+    for row in range(len(starts)):
+        for tap in range(0, last + 1, 3):
+            second, third = min(tap + 1, last), min(tap + 2, last)
+            a, b = weights[row, tap], weights[row, second] if second > tap else zero
+            c = weights[row, third] if third > second else zero
+            p, q = np.uint64(starts[row] + tap * stride), np.uint64(starts[row] + second * stride)
+            r, dark = np.uint64(starts[row] + third * stride), np.float32(black) * (a + b + c)
+            for i in range(length):
+                value = a * np.float32(stored[p + i]) + b * np.float32(stored[q + i]) - dark
+                value += c * np.float32(stored[r + i])
+                band[row, i] = band[row, i] + value if tap else value
+    return True
 
-    A large frame is seldom in the cache. Four rows are read at once, to overlap the misses.
-    """
-    zero, last = np.float32(0), len(weights) - 1
-    whole = zero
-    for weight in weights:
-        whole += weight
-    for i in range(len(line)):
-        line[i] = -np.float32(black) * whole
-    for tap in range(0, len(weights) if whole > 0 else 0, 4):
-        second, third, fourth = min(tap + 1, last), min(tap + 2, last), min(tap + 3, last)
-        a, row_a = weights[tap], rows[top + tap * skip, start:]
-        b, row_b = weights[second] if second > tap else zero, rows[top + second * skip, start:]
-        c, row_c = weights[third] if third > second else zero, rows[top + third * skip, start:]
-        d, row_d = weights[fourth] if fourth > third else zero, rows[top + fourth * skip, start:]
-        for i in range(len(line) if a + b + c + d > 0 else 0):
-            upper = a * np.float32(row_a[i]) + b * np.float32(row_b[i])
-            line[i] += upper + c * np.float32(row_c[i]) + d * np.float32(row_d[i])
-    return bool(whole > 0)
 
-
-@inlined
+@compiled
 def _sum_columns(
     band: Floats, offsets: Ints, weights: Floats, channel: int, channels: int, narrow: Floats
 ) -> None:
     for i in range(len(offsets)):
         at = offsets[i] + np.uint64(channel)
-        a = b = c = d = np.float32(0)
+        a = b = c = d = e = f = g = h = np.float32(0)
         for tap in range(weights.shape[1]):
             weight = weights[i, tap]
             a, b = a + weight * band[0, at], b + weight * band[1, at]
             c, d = c + weight * band[2, at], d + weight * band[3, at]
+            e, f = e + weight * band[4, at], f + weight * band[5, at]
+            g, h = g + weight * band[6, at], h + weight * band[7, at]
             at += np.uint64(channels)
         narrow[0, i], narrow[1, i], narrow[2, i], narrow[3, i] = a, b, c, d
+        narrow[4, i], narrow[5, i], narrow[6, i], narrow[7, i] = e, f, g, h
 
 
 @compiled

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from headtrace.arrays import Floats, Ints
 from headtrace.errors import UsageError
-from headtrace.faces import EYE_COLUMNS, GAZE_COLUMNS, Faces, Landmarks, Poses
+from headtrace.faces import EYE_COLUMNS, GAZE_COLUMNS, Faces, Landmarks, Measure, Poses
 from headtrace.geometry.camera import Camera
 from headtrace.geometry.sight import UNIT_CAMERA
 from headtrace.layout import LayoutTracker, Tile, find_tiles
+from headtrace.measures.stateless import StatelessMeasure
 from headtrace.media.picture import Picture
 from headtrace.pipeline.options import Options
 from headtrace.pipeline.pipeline import Pipeline
@@ -23,7 +26,7 @@ _MAX_TILES = 256
 
 
 class Observation(NamedTuple):
-    """All that must be read off a picture. Poses can follow later, for many pictures at once."""
+    """All that must be read off some pictures. Poses can follow later, for many more at once."""
 
     landmarks: Landmarks
     cameras: list[Camera]
@@ -39,13 +42,16 @@ class FrameProcessor:
         self.cameras: dict[Tile, Camera] = {}
         """Of the tiles in which faces have been seen."""
 
-    def observe(self, picture: Picture, landmarks: Landmarks, time_s: float | None) -> Observation:
-        """With no time, the picture is a still."""
-        return self.measure(picture, landmarks, self.cameras_of(picture, landmarks, time_s))
+    def observe(
+        self, pictures: Sequence[Picture], found: Sequence[Landmarks], times_s: Sequence[float]
+    ) -> Observation:
+        """The faces of the next few frames of a video."""
+        return self._measure(pictures, found, list(map(self.cameras_of, pictures, found, times_s)))
 
     def cameras_of(
         self, picture: Picture, landmarks: Landmarks, time_s: float | None
     ) -> list[Camera]:
+        """With no time, the picture is a still."""
         size_px = picture.width_px, picture.height_px
         if size_px != self._size_px or len(self.cameras) > _MAX_TILES:
             self._size_px, self.cameras = size_px, {}
@@ -58,12 +64,7 @@ class FrameProcessor:
         return [self.cameras.get(tile) or self._camera_of(tile) for tile in tiles]
 
     def measure(self, picture: Picture, landmarks: Landmarks, cameras: list[Camera]) -> Observation:
-        values = [measure.measure(picture, landmarks, cameras) for measure in self._measures]
-        for measure, given in zip(self._measures, values, strict=True):
-            if np.shape(given) != (shape := (len(cameras), len(measure.columns))):
-                cause = f"must give an array of {shape}, not {np.shape(given)}"
-                raise UsageError(f"the measure {measure.name} {cause}")
-        return Observation(landmarks, cameras, np.concatenate(values, axis=1, dtype=float))
+        return self._measure([picture], [landmarks], [cameras])
 
     def poses(self, landmarks: Landmarks, cameras: list[Camera]) -> Poses:
         return self._poses(landmarks, _rows_by_camera(cameras), self._pipeline.options.relative_to)
@@ -92,7 +93,24 @@ class FrameProcessor:
         return Faces(face_id, replace(landmarks, eye_open=eye_open), poses, table)
 
     def still(self, picture: Picture) -> Observation:
-        return self.observe(picture, self._pipeline.find_faces(picture), None)
+        landmarks = self._pipeline.find_faces(picture)
+        return self.measure(picture, landmarks, self.cameras_of(picture, landmarks, None))
+
+    def _measure(
+        self,
+        pictures: Sequence[Picture],
+        found: Sequence[Landmarks],
+        cameras: Sequence[list[Camera]],
+    ) -> Observation:
+        landmarks = Landmarks.concatenate(found) if len(found) > 1 else found[0]
+        shown_in = [picture for picture, some in zip(pictures, cameras, strict=True) for _ in some]
+        values = [
+            measure.measure_many(shown_in, landmarks)
+            if isinstance(measure, StatelessMeasure)
+            else np.concatenate([*map(partial(_checked, measure), pictures, found, cameras)])
+            for measure in self._measures
+        ]
+        return Observation(landmarks, [*chain(*cameras)], np.concatenate(values, 1, dtype=float))
 
     def _camera_of(self, tile: Tile) -> Camera:
         camera = self._pipeline.cameras.camera_for_tile(tile, self._size_px, self._exif_focal_px)
@@ -106,6 +124,14 @@ class FrameProcessor:
             estimate_poses(estimator, landmarks[some], c, reference) for c, some in rows.items()
         ]
         return Poses.concatenate(parts)[np.argsort(np.concatenate(list(rows.values())))]
+
+
+def _checked(measure: Measure, picture: Picture, found: Landmarks, cameras: list[Camera]) -> Floats:
+    given = measure.measure(picture, found, cameras)
+    if np.shape(given) != (shape := (len(cameras), len(measure.columns))):
+        cause = f"must give an array of {shape}, not {np.shape(given)}"
+        raise UsageError(f"the measure {measure.name} {cause}")
+    return given
 
 
 def _rows_by_camera(cameras: list[Camera]) -> dict[Camera, list[int]]:

@@ -1,12 +1,14 @@
 """A whole video through a pipeline: first its tracklets, and at its end who is who."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from headtrace.arrays import Floats, Ints
+from headtrace.faces import pool_for
 from headtrace.media.video.frame import Frame
 from headtrace.pipeline.options import Options
 from headtrace.pipeline.pipeline import Pipeline, bundled_embedder
@@ -14,9 +16,14 @@ from headtrace.pipeline.processor import FrameProcessor, Observation
 from headtrace.tracking.backward import follow_both_ways
 from headtrace.tracking.clustering import cluster
 from headtrace.tracking.identity import by_prominence
+from headtrace.tracking.tracker import FrameResult
 from headtrace.tracking.tracklet import Tracklet
 
+Step = tuple[Frame, FrameResult]
+
 _BATCH_FRAMES = 64
+_GROUP_FRAMES, _GROUP_PIXELS = 16, 2 * 1920 * 1080
+"""Frames are measured in groups of at most this size, and the next is tracked meanwhile."""
 
 
 class FrameBatch(NamedTuple):
@@ -24,7 +31,8 @@ class FrameBatch(NamedTuple):
 
     frame: Ints
     time_s: Floats
-    seen: tuple[Observation, ...]
+    face_counts: Ints
+    seen: list[Observation]
     tracklets: Ints
     """For each face of each frame, its tracklet's number."""
 
@@ -34,17 +42,20 @@ class Recording:
 
     def __init__(self, pipeline: Pipeline[Options]) -> None:
         self.processor, self._max_faces = FrameProcessor(pipeline), pipeline.options.max_faces
-        self._tracker = pipeline.new_tracker()
+        self._tracker, self._pool = pipeline.new_tracker(), pool_for(*pipeline.measures)
         self._tracklets: dict[int, Tracklet] = {}
         self._face_ids: dict[int, int] = {}
         """By the rank of each identity that has been reported."""
 
     def follow(self, frames: Iterable[Frame]) -> Iterator[FrameBatch]:
-        observed = self._observe(frames)
-        while some := list(islice(observed, _BATCH_FRAMES)):
-            indices, times_s, seen, numbers = zip(*some, strict=True)
-            tracklets = np.array([number for few in numbers for number in few], int)
-            yield FrameBatch(np.array(indices), np.array(times_s), seen, tracklets)
+        waiting: list[FrameBatch] = []
+        for group in self._observed(follow_both_ways(self._tracker, frames)):
+            waiting.append(group)
+            if sum(len(group.frame) for group in waiting) >= _BATCH_FRAMES:
+                yield _joined(waiting)
+                waiting = []
+        if waiting:
+            yield _joined(waiting)
 
     def identify(self) -> None:
         identity_of = cluster(list(self._tracklets.values()), bundled_embedder())
@@ -76,12 +87,45 @@ class Recording:
             face_id for rank, face_id in self._face_ids.items() if self._ranked[rank].is_picture
         ]
 
-    def _observe(
-        self, frames: Iterable[Frame]
-    ) -> Iterator[tuple[int, float, Observation, list[int]]]:
-        for frame, step in follow_both_ways(self._tracker, frames):
-            numbers = [tracklet.number for tracklet in step.tracklets]
-            self._tracklets.update(zip(numbers, step.tracklets, strict=True))
-            seen = self.processor.observe(frame.picture, step.landmarks, step.time_s)
-            yield frame.index, frame.time_s, seen, numbers
-            del frame  # before the next is decoded: at 4K each is 13 MB
+    def _observed(self, steps: Iterator[Step]) -> Iterator[FrameBatch]:
+        """One job at a time, since the layout and some measures need the frames in order."""
+        job = None
+        try:
+            for first in steps:
+                picture = first[0].picture
+                room = min(_GROUP_PIXELS // (picture.width_px * picture.height_px), _GROUP_FRAMES)
+                observe = partial(self._observe, [first, *islice(steps, max(room - 1, 0))])
+                done, job = job and job.result(), self._pool.submit(observe)
+                if room == 0:  # at 4K a frame is 13 MB, so none is kept waiting
+                    job.result()
+                del first, picture, observe
+                if done:
+                    yield done
+            if job:
+                yield job.result()
+        finally:
+            if job:
+                job.cancel()
+
+    def _observe(self, group: list[Step]) -> FrameBatch:
+        frames, steps = zip(*group, strict=True)
+        tracklets = [tracklet for step in steps for tracklet in step.tracklets]
+        self._tracklets.update((tracklet.number, tracklet) for tracklet in tracklets)
+        seen = self.processor.observe(
+            [frame.picture for frame in frames],
+            [step.landmarks for step in steps],
+            [step.time_s for step in steps],
+        )
+        return FrameBatch(
+            np.array([frame.index for frame in frames]),
+            np.array([frame.time_s for frame in frames]),
+            np.array([len(step.tracklets) for step in steps]),
+            [seen],
+            np.array([tracklet.number for tracklet in tracklets], int),
+        )
+
+
+def _joined(batches: list[FrameBatch]) -> FrameBatch:
+    frame, time_s, counts, seen, tracklets = zip(*batches, strict=True)
+    join = np.concatenate
+    return FrameBatch(join(frame), join(time_s), join(counts), [*chain(*seen)], join(tracklets))

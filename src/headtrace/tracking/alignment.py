@@ -33,7 +33,7 @@ class Patch(NamedTuple):
 def locate(picture: Picture, crop: Region, earlier: Patch | None) -> Patch:
     """Its `face` is the crop, moved to where the earlier face has gone, if that is clear."""
     x, y, side_px, turn_rad = crop
-    pixels = picture.crop_grey(np.array([x, y, _PATCH_SIDES * side_px, 0]), _PATCH_PX)
+    pixels = picture.crop_grey(Region(x, y, _PATCH_SIDES * side_px, 0), _PATCH_PX)
     if earlier is not None:
         is_found, across, down = _shift(earlier.pixels, pixels)
         if is_found:

@@ -62,9 +62,9 @@ class Appearance:
         self, picture: Picture, faces: Landmarks, row: int, state: TrackState, step_s: float
     ) -> Verdict:
         """Take in the next frame, unless it may show someone else."""
-        region, keyframes = np.array([state.region]), self._keyframes
+        keyframes = self._keyframes
         facing = _AHEAD if faces.sight_rotations is None else faces.sight_rotations[row, 2]
-        thumbnail = picture.crop_grey(region[0], _THUMBNAIL_PX)
+        thumbnail = picture.crop_grey(state.region, _THUMBNAIL_PX)
         nearest, is_novel, is_abrupt = _compare(thumbnail, facing, self._thumbnails, len(keyframes))
         if keyframes and not is_abrupt:
             waited_s = abs(state.time_s - self._embedded_s)
@@ -77,7 +77,7 @@ class Appearance:
             if not (is_due and quality_of(faces, row, facing) > MIN_QUALITY):
                 return Verdict.SAME
         self._embedded_s, self.embedded = state.time_s, self.embedded + 1
-        embedding = self._embedder.embed(picture, region)[0]
+        embedding = self._embedder.embed(picture, np.array([state.region]))[0]
         new = self._refused = Keyframe(
             state, embedding, view_deg_of(facing), quality_of(faces, row, facing)
         )

@@ -2,20 +2,26 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Reversible
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from headtrace.faces import Landmarker, Landmarks
 from headtrace.geometry.overlap import same_place
-from headtrace.geometry.regions import as_list
 from headtrace.media.picture import Picture
-from headtrace.media.video.prefetch import with_next
 from headtrace.tracking.appearance import Verdict
-from headtrace.tracking.landmarking import LandmarkRunner, is_there
+from headtrace.tracking.landmarking import LandmarkRunner
 from headtrace.tracking.stills import regions_of
-from headtrace.tracking.tracker import VAGUE_DEG, FaceTracker, FrameResult, Timed
+from headtrace.tracking.tracker import VAGUE_DEG, FaceTracker, FrameResult
 from headtrace.tracking.tracklet import Tracklet
+
+
+class Timed(Protocol):
+    @property
+    def picture(self) -> Picture: ...
+    @property
+    def time_s(self) -> float | None: ...
+
 
 Frame = TypeVar("Frame", bound=Timed)
 
@@ -29,8 +35,8 @@ def follow_both_ways(
 ) -> Iterator[tuple[Frame, FrameResult]]:
     """Each frame with its faces, held back for as long as a later one may add to them."""
     history: deque[tuple[Frame, FrameResult]] = deque()
-    for frame, upcoming in with_next(frames):
-        step = tracker.follow(frame.picture, frame.time_s or 0.0, upcoming)
+    for frame in frames:
+        step = tracker.follow(frame.picture, frame.time_s or 0.0)
         for tracklet in step.tracklets[len(step.tracklets) - step.detected :]:
             _follow_back(tracklet, tracker.landmarker, history)
         for tracklet in step.tracklets:
@@ -42,6 +48,7 @@ def follow_both_ways(
             len(history) > most - _DECODER_FRAMES or step.time_s - history[0][1].time_s > _HISTORY_S
         ):
             yield history.popleft()
+        del frame  # before the next is decoded
     yield from history
 
 
@@ -51,10 +58,10 @@ def _follow_back(
     runner = LandmarkRunner(landmarker)
     with tracklet.appearance.detour():
         for frame, step in reversed(history):
-            found = runner.measure(frame.picture, [tracklet.first.predict(step.time_s)], None)
-            if not _is_unclaimed_face(frame.picture, found, step):
+            crop = tracklet.first.predict(step.time_s)
+            found, (region,), (is_there,) = runner.measure(frame.picture, [crop])
+            if not (is_there and _is_unclaimed_face(found, step)):
                 return
-            (region,) = as_list(regions_of(found))
             state = tracklet.first.moved(region, step.time_s)
             step_s = tracklet.first.time_s - step.time_s
             if (
@@ -77,8 +84,7 @@ def _take_over(tracklet: Tracklet, history: Iterable[tuple[Timed, FrameResult]])
             ]
 
 
-def _is_unclaimed_face(picture: Picture, found: Landmarks, step: FrameResult) -> bool:
-    is_vague = found.error_deg is not None and found.error_deg[0] > VAGUE_DEG
-    if is_vague or not is_there(picture, found)[0]:
+def _is_unclaimed_face(found: Landmarks, step: FrameResult) -> bool:
+    if found.error_deg is not None and found.error_deg[0] > VAGUE_DEG:
         return False
     return not np.any(same_place(regions_of(found), regions_of(step.landmarks)))

@@ -125,7 +125,7 @@ class Liveness:
 
 def _thumbnail(picture: Picture, region: Region) -> Floats:
     side_px = region.side_px * _SPAN * len(_STEPS) / _SIZE_PX
-    crop = picture.crop_grey(np.array(region._replace(side_px=side_px)), len(_STEPS))
+    crop = picture.crop_grey(region._replace(side_px=side_px), len(_STEPS))
     return _BLUR @ crop[..., 0] @ _BLUR.T
 
 

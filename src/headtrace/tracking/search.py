@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headtrace.arrays import Floats
+from headtrace.arrays import Floats, compiled_with_gil
 from headtrace.detection.search import upright_views
 from headtrace.faces import Detections, Detector, View
-from headtrace.geometry.regions import Region, region_from_pixels
+from headtrace.geometry.regions import Region
 from headtrace.media.picture import Picture
 from headtrace.tracking.state import TrackState
 
@@ -32,8 +32,8 @@ _COAST_S = 0.15
 class _ScheduledView:
     view: View
     due_s: float
-    searched: tuple[Floats, Floats] | None = None
-    """For each coarse grey cell, the darkest and brightest near it at the last search."""
+    searched: Floats | None = None
+    """Its coarse grey cells at the last search."""
     backoff: int = 1
     skipped: int = 0
 
@@ -109,34 +109,47 @@ def new_candidates(found: Detections, followed: list[Region]) -> Detections:
 
 
 def _needs_search(entry: _ScheduledView, picture: Picture, followed: list[Region]) -> bool:
-    cells = picture.crop_grey(np.array(entry.view.region), _CELLS)[..., 0]
-    if entry.searched is None or _has_changed(cells, *entry.searched, entry.view, followed):
+    cells = picture.crop_grey(entry.view.region, _CELLS)
+    if entry.searched is None or _has_changed(cells, entry.searched, _heads(entry.view, followed)):
         entry.backoff = 1
     elif entry.skipped < entry.backoff:
         entry.skipped += 1
         return False
     else:
         entry.backoff = min(2 * entry.backoff, _MAX_BACKOFF)
-    entry.searched, entry.skipped = _range_around(cells), 0
+    entry.searched, entry.skipped = cells, 0
     return True
 
 
-def _range_around(cells: Floats) -> tuple[Floats, Floats]:
-    padded = np.pad(cells, 1, "edge")
-    near = np.array([padded[y : y + _CELLS, x : x + _CELLS] for y, x in np.ndindex(3, 3)])
-    return near.min(axis=0), near.max(axis=0)
+def _heads(view: View, followed: list[Region]) -> Floats:
+    """(n, 3): each head's column, row and reach, in the cells of an upright view."""
+    (x0, y0, side_px, _), middle = view.region, (_CELLS - 1) / 2
+    scale = _CELLS / side_px
+    heads = [
+        (middle + scale * (x - x0), middle + scale * (y - y0), _HEAD_SIDES * scale * side)
+        for x, y, side, _ in followed
+    ]
+    return np.array(heads, float).reshape(-1, 3)
 
 
-def _has_changed(
-    now: Floats, low: Floats, high: Floats, view: View, followed: list[Region]
-) -> bool:
+@compiled_with_gil
+def _has_changed(now: Floats, before: Floats, heads: Floats) -> bool:
     """Whether two cells or more show something new, away from the heads that are being followed.
 
     An edge that has only moved by a cell, as shoulders and hand-held cameras make it, is not new.
     """
-    cells = np.argwhere((now < low - _CHANGED) | (now > high + _CHANGED))[:, ::-1]
-    for region in followed:
-        centre = region_from_pixels(np.array([[region[:2]]]), np.array([view.region]))[0]
-        apart = np.abs((cells + 0.5) / _CELLS - 0.5 - centre).max(axis=-1)
-        cells = cells[apart > _HEAD_SIDES * region.side_px / view.region.side_px]
-    return len(cells) >= 2
+    count = 0
+    for row in range(_CELLS):
+        for column in range(_CELLS):
+            value = now[row, column, 0]
+            if abs(value - before[row, column, 0]) <= _CHANGED:
+                continue
+            is_darker = is_brighter = is_clear = True
+            for y in range(max(row - 1, 0), min(row + 2, _CELLS)):
+                for x in range(max(column - 1, 0), min(column + 2, _CELLS)):
+                    is_darker &= value < before[y, x, 0] - _CHANGED
+                    is_brighter &= value > before[y, x, 0] + _CHANGED
+            for i in range(len(heads)):
+                is_clear &= max(abs(column - heads[i, 0]), abs(row - heads[i, 1])) > heads[i, 2]
+            count += (is_darker or is_brighter) and is_clear
+    return count >= 2

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
-from typing import Protocol
+from itertools import combinations, count
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from headtrace.media.picture import Picture
 from headtrace.threads import Job
 from headtrace.tracking.appearance import Appearance, Verdict
 from headtrace.tracking.embedding import Embedder
-from headtrace.tracking.landmarking import LandmarkRunner, is_there
+from headtrace.tracking.landmarking import LandmarkRunner, Measured
 from headtrace.tracking.search import Search, new_candidates
 from headtrace.tracking.state import TrackState
 from headtrace.tracking.stills import confirm_any_way_up, regions_of
@@ -30,15 +29,9 @@ _CALM_SIDES_S = 0.7
 """A face that moves faster changes abruptly without any cut."""
 _MOMENT_S = 0.5
 _MAX_CONCURRENT = 8
+_FEW_FACES = 16
 _RIVAL_SHARE = 0.7
 """With a limit on faces, one is not followed if enough people are so much larger than it."""
-
-
-class Timed(Protocol):
-    @property
-    def picture(self) -> Picture: ...
-    @property
-    def time_s(self) -> float | None: ...
 
 
 @dataclass
@@ -73,17 +66,8 @@ class FaceTracker:
         self._time_s = 0.0
         self._owes_search = False
 
-    def follow(
-        self,
-        picture: Picture,
-        time_s: float,
-        upcoming: Timed | None = None,
-        search_later: bool = False,
-    ) -> FrameResult:
-        """Given the `upcoming` frame, it works on both at once.
-
-        With `search_later`, it leaves new faces to `search`, as long as it follows any.
-        """
+    def follow(self, picture: Picture, time_s: float, search_later: bool = False) -> FrameResult:
+        """With `search_later`, it leaves new faces to `search`, as long as it follows any."""
         if not math.isfinite(time_s):
             raise UsageError(f"a frame's time must be a number of seconds, not {time_s}")
         self._time_s += self._step_to(time_s)
@@ -91,7 +75,8 @@ class FaceTracker:
         self._owes_search = search_later and bool(self.active)
         # Another core searches while the followed faces are measured.
         routine = None if self._owes_search else self._start_routine_search(picture)
-        found = self._continue(picture, self._measure(picture, upcoming))
+        crops = [tracklet.last.predict(self._time_s) for tracklet in self.active]
+        found = self._continue(picture, self._runner.measure(picture, crops))
         newcomers = None if self._owes_search else self._find_newcomers(picture, routine)
         _update(self.active, picture, found)
         if newcomers:
@@ -127,27 +112,18 @@ class FaceTracker:
         step_s = 0.0 if self._given_s is None else time_s - self._given_s
         return step_s if step_s > 1e-6 else 1 / 30
 
-    def _measure(self, picture: Picture, upcoming: Timed | None) -> Landmarks:
-        """A row for each followed tracklet."""
-
-        def crops_in(delay_s: float) -> list[Region]:
-            return [tracklet.last.predict(self._time_s + delay_s) for tracklet in self.active]
-
-        early = None
-        if upcoming is not None and upcoming.time_s is not None:
-            early = upcoming.picture, crops_in(self._step_to(upcoming.time_s))
-        return self._runner.measure(picture, crops_in(0), early)
-
-    def _continue(self, picture: Picture, found: Landmarks) -> Landmarks:
+    def _continue(self, picture: Picture, measured: Measured) -> Landmarks:
         """Carry each tracklet into this frame, or end it; give the rows that hold a face."""
-        regions, smallest_px = regions_of(found), self._smallest_px()
-        rows = [row for row, there in enumerate(is_there(picture, found)) if there]
+        found, smallest_px = measured.landmarks, self._smallest_px()
+        rows = [row for row, there in enumerate(measured.is_there) if there]
         shared: list[int] = []
-        if len(rows) > 1:  # where two have run onto one face, nobody can say whose it is
-            shared = np.array(rows)[same_place(regions[rows], regions[rows]).sum(-1) > 1].tolist()
-            rows = np.array(rows)[suppress_overlaps(regions[rows])].tolist()
+        # Where two have run onto one face, nobody can say whose it is.
+        if len(rows) > 1 and _may_touch([measured.regions[row] for row in rows]):
+            regions = regions_of(found)[rows]
+            shared = np.array(rows)[same_place(regions, regions).sum(-1) > 1].tolist()
+            rows = np.array(rows)[suppress_overlaps(regions)].tolist()
         before, self.active, kept = self.active, [], []
-        for row, (tracklet, region) in enumerate(zip(before, as_list(regions), strict=True)):
+        for row, (tracklet, region) in enumerate(zip(before, measured.regions, strict=True)):
             if row not in rows or region.side_px < smallest_px:
                 self._end(tracklet)
                 self._search.note_loss(tracklet.last, self._time_s)
@@ -211,8 +187,15 @@ class FaceTracker:
             return None
         found = confirm_any_way_up(picture, self._detector, self.landmarker, candidates, False)
         is_new = ~same_place(regions_of(found), np.reshape(followed, (-1, 4))).any(axis=-1)
-        is_new &= np.array(is_there(picture, found), bool)
+        is_new &= np.array(Measured.of(picture, found).is_there, bool)
         return found[is_new if found.error_deg is None else is_new & ~(found.error_deg > VAGUE_DEG)]
+
+
+def _may_touch(regions: list[Region]) -> bool:
+    """A quick test, which spares most frames the exact one."""
+    return len(regions) > _FEW_FACES or any(
+        a.distance_px(b) < (a.side_px + b.side_px) / 2 for a, b in combinations(regions, 2)
+    )
 
 
 def _update(tracklets: list[Tracklet], picture: Picture, found: Landmarks) -> None:

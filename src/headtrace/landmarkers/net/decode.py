@@ -26,7 +26,7 @@ HEAD_SIZES = {
     "openness": 3,
     "accessories": 3,
 }
-"""The heads that `decode` reads."""
+"""The heads that `decode` reads, in the order of `_decoded`'s arguments."""
 CROP_MARGIN = 1.3
 """The side of the network's crop over that of the face's region."""
 REGION_PER_RADIUS = 2.6
@@ -42,12 +42,8 @@ _MAX_ERROR_DEG, _MAX_ERROR_UPSIDE_DOWN_DEG = 16.0, 6.0
 
 
 def decode(outputs: Mapping[str, Floats], regions: Floats) -> Landmarks:
-    rotations, points_px, next_regions = _geometry(
-        outputs["axes"], outputs["centre"], outputs["log_scale"], outputs["shape"], regions
-    )
-    presence, error_deg = _confidence(outputs["presence"], outputs["log_error"], rotations)
-    visibility = _sigmoid(outputs["visibility"])
-    openness = _where_visible(outputs["openness"], visibility)
+    decoded = _decoded(regions, *[outputs[name] for name in HEAD_SIZES])
+    rotations, points_px, next_regions, presence, error_deg, visibility, openness, worn = decoded
     return Landmarks(
         IBUG_68,
         points_px=points_px[..., :2],
@@ -59,8 +55,28 @@ def decode(outputs: Mapping[str, Floats], regions: Floats) -> Landmarks:
         visibility=visibility,
         eye_open=openness[:, :2],
         mouth_open=openness[:, 2],
-        accessories=_sigmoid(outputs["accessories"]),
+        accessories=worn,
     )
+
+
+@compiled_with_gil
+def _decoded(
+    regions: Floats,
+    axes: Floats,
+    centres: Floats,
+    log_scales: Floats,
+    shapes: Floats,
+    log_errors: Floats,
+    presence: Floats,
+    visibility: Floats,
+    openness: Floats,
+    accessories: Floats,
+) -> tuple[Floats, ...]:
+    rotations, points_px, next_regions = _geometry(axes, centres, log_scales, shapes, regions)
+    present, error_deg = _confidence(presence, log_errors, rotations)
+    seen, worn = _sigmoid(visibility), _sigmoid(accessories)
+    opened = _where_visible(openness, seen)
+    return rotations, points_px, next_regions, present, error_deg, seen, opened, worn
 
 
 @compiled_with_gil

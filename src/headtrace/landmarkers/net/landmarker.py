@@ -8,10 +8,9 @@ from headtrace.arrays import Floats
 from headtrace.assets.convnet import ConvNet
 from headtrace.assets.model_file import bundled_path, read_model
 from headtrace.faces import Landmarks
-from headtrace.geometry.regions import scaled
 from headtrace.geometry.schemes import IBUG_68
 from headtrace.landmarkers.net.decode import CROP_MARGIN, HEAD_SIZES, decode
-from headtrace.media.picture import Picture
+from headtrace.media.picture import Picture, grey_crops
 
 
 class Net:
@@ -27,6 +26,5 @@ class Net:
 
     def find(self, picture: Picture, regions: Floats, thorough: bool = False) -> Landmarks:
         regions = np.ascontiguousarray(regions, float)
-        crops = scaled(regions, CROP_MARGIN)
-        images = [picture.crop_grey(crop, self._network.input_px) for crop in crops]
+        images = grey_crops([picture] * len(regions), regions, self._network.input_px, CROP_MARGIN)
         return decode(self._network.predict(images, mirror=thorough), regions)

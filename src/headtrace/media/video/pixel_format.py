@@ -118,4 +118,4 @@ class Layout:
 
 
 def _pixels(plane: Any) -> Bytes:
-    return np.frombuffer(plane, np.uint8).reshape(plane.height, -1, 1)
+    return np.frombuffer(memoryview(plane).toreadonly(), np.uint8).reshape(plane.height, -1, 1)

@@ -2,21 +2,12 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 from headtrace.threads import Job, thread_pool
 
 Item = TypeVar("Item")
-
-
-def with_next(items: Iterable[Item]) -> Iterator[tuple[Item, Item | None]]:
-    """Each item with the one after it; None after the last."""
-    rest = iter(items)
-    item = next(rest, None)
-    while item is not None:
-        yield item, (following := next(rest, None))
-        item = following
 
 
 class Prefetcher(Generic[Item]):
@@ -40,6 +31,7 @@ class Prefetcher(Generic[Item]):
                 raise item
             self._schedule()
             yield item
+            del item
 
     def stop(self) -> bool:
         """Whether the source is now free to be closed: no thread touches it again."""
