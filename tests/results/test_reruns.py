@@ -197,7 +197,7 @@ import os, sys, headtrace
 def stop(progress):
     if progress.frames > 5:
         os._exit(9)
-headtrace.track_to_files("study", sys.argv[1], on_progress=stop)
+headtrace.track_to_files("study", sys.argv[1], jobs=1, on_progress=stop)
 """
 
 

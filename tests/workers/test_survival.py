@@ -52,7 +52,8 @@ def test_workers_take_over_a_slow_run_and_try_a_dead_ones_photos_again(trap, mon
     monkeypatch.setattr(dispatch.Meter, "left_s", property(lambda meter: 60 * meter._frames))
     monkeypatch.setattr(dispatch, "_TRIAL_S", 0)
     monkeypatch.setattr("headtrace.workers.pool.core_count", lambda: 2)
-    monkeypatch.setattr(dispatch.Dispatch, "_groups", lambda self: [list(self._todo)])
+    monkeypatch.setattr(dispatch.Dispatch, "_groups", lambda d: [[0], [1, 2]][0 not in d._todo :])
+    monkeypatch.setattr(dispatch, "PHOTOS_AHEAD", 0)
     names = [f"{number}.png" for number in range(3)]
     for name in names:
         Image.fromarray(colour_chart()).save(name)

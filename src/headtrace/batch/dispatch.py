@@ -10,24 +10,25 @@ from itertools import groupby
 from pathlib import Path
 
 from headtrace.batch.meter import Meter
+from headtrace.batch.photos import track_photos
 from headtrace.batch.task import Outcome, Task
 from headtrace.batch.tracking import TrackPipeline, Write
-from headtrace.batch.worker import Worker, run_task
+from headtrace.batch.worker import Worker, track_video
 from headtrace.errors import InputError, UsageError
 from headtrace.files import partial_path
 from headtrace.media.discovery import is_photo
 from headtrace.media.photo import PHOTOS_AHEAD
 from headtrace.progress import OnProgress
 from headtrace.results.parts import Part
-from headtrace.tables.writer import Columns
-from headtrace.threads import thread_pool
+from headtrace.threads import ThreadPool, thread_pool
 from headtrace.workers.pool import Workers, scratch_folder
 
 _WORKERS_BYTES = 20_000_000
 """Less video than this may well be done before workers have started."""
 _TRIAL_S, _WORKERS_S = 1.0, 8.0
 """So it is begun in this process. Workers take over if, after 1 s, over 8 s of work are left."""
-_PHOTOS_A_CALL = 16  # one photo takes less time than a call to a cluster does
+_GROUP_PHOTOS, _GROUP_BYTES = 16, 2_000_000
+"""Photos are tracked in groups of at most so many, and of at most this weight on the meter."""
 
 Outcomes = Generator[Outcome, None, None]
 
@@ -50,7 +51,7 @@ class Dispatch:
             raise UsageError("workers need the methods as names or files, not objects")
 
     def to_parts(self, scratch_parent: Path) -> Outcomes:
-        """Each outcome, in any order, once its task's part is committed."""
+        """Each outcome, in any order, once its part is committed, unless it holds its rows."""
         yield from self._in_process(None)
         if self._todo:
             with scratch_folder(scratch_parent) as scratch:
@@ -72,10 +73,12 @@ class Dispatch:
                     while source not in ready:
                         outcome = next(outcomes)
                         ready[outcome.source] = outcome
-                    for columns in replace(part, entry=ready[source].entry()).chunks():
+                    outcome = ready.pop(source)
+                    stored = replace(part, entry=outcome.entry()).chunks()
+                    for columns in [outcome.columns] if outcome.columns else stored:
                         write(columns)
                     part.path.unlink(missing_ok=True)
-                    yield ready.pop(source)
+                    yield outcome
 
     def _are_workers_due(self) -> bool:
         is_slow = self._meter.elapsed_s > _TRIAL_S and self._meter.left_s > _WORKERS_S
@@ -84,24 +87,22 @@ class Dispatch:
 
     def _in_process(self, write: Write | None) -> Outcomes:
         """Until workers are due. Other threads begin on the next photos."""
-        pipeline, tasks = self._pipeline, dict(self._todo)
-
-        def track_early(number: int) -> tuple[list[Columns], Outcome]:
-            chunks: list[Columns] = []
-            return chunks, run_task(pipeline, tasks[number], chunks.append, lambda *_: None)
-
-        early = self._photos if pipeline.is_thread_safe else set()
-        with closing(thread_pool().map(track_early, sorted(early), PHOTOS_AHEAD)) as photos:
-            for number, task in tasks.items():
+        pipeline, tasks, groups = self._pipeline, dict(self._todo), list(self._groups())
+        of_photos = ([tasks[n] for n in group] for group in groups if group[0] in self._photos)
+        pool = thread_pool() if pipeline.is_thread_safe else ThreadPool(0)
+        with closing(pool.map(partial(track_photos, pipeline), of_photos, PHOTOS_AHEAD)) as photos:
+            for group in groups:
                 if self._are_workers_due():
                     return
-                if number in early:
-                    chunks, outcome = next(photos)
-                    if write and chunks:
-                        write(*chunks)
+                if (first := group[0]) in self._photos:
+                    outcomes = next(photos)
                 else:
-                    outcome = run_task(pipeline, task, write, partial(self._meter.update, number))
-                yield self._done(number, outcome)
+                    report = partial(self._meter.update, first)
+                    outcomes = [track_video(pipeline, tasks[first], write, report)]
+                for number, outcome in zip(group, outcomes, strict=True):
+                    if write and outcome.columns:
+                        write(outcome.columns)
+                    yield self._done(number, outcome)
 
     def _done(self, number: int, outcome: Outcome) -> Outcome:
         del self._todo[number]
@@ -130,7 +131,8 @@ class Dispatch:
                         for number, outcome in (
                             outcomes or self._worker_crashed(*groups[index])
                         ).items():
-                            worker.end_progress(number)
+                            if number not in self._photos:
+                                worker.end_progress(number)
                             yield self._done(number, outcome)
                 groups = alone
         finally:
@@ -144,10 +146,17 @@ class Dispatch:
         return replace(self._todo[number], core_share=share)
 
     def _groups(self) -> Iterator[list[int]]:
-        size = min(len(self._todo) // 64 + 1, _PHOTOS_A_CALL)
+        """A video alone, or a few photos. There are enough to keep every core busy to the end."""
+        most = min(len(self._meter.weights) // 64 + 1, _GROUP_PHOTOS)
         for are_photos, run in groupby(self._todo, self._photos.__contains__):
-            numbers, step = list(run), size if are_photos else 1
-            yield from (numbers[start : start + step] for start in range(0, len(numbers), step))
+            group, weight = list[int](), 0
+            for number in run:
+                weight += self._meter.weights[number]
+                if group and (not are_photos or len(group) == most or weight > _GROUP_BYTES):
+                    yield group
+                    group, weight = [], self._meter.weights[number]
+                group.append(number)
+            yield group
 
     def _worker_crashed(self, number: int) -> dict[int, Outcome]:
         task = self._todo[number]

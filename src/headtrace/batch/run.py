@@ -131,7 +131,7 @@ def track_to_files(
                 for outcome in outcomes:
                     _count(outcome, summary)
                     table = tables[outcome.source]
-                    table.add(outcome.entry())
+                    table.add(outcome.entry(), outcome.columns)
                     if not table.pending:
                         table.finish()
         except (KeyboardInterrupt, ClusterError):

@@ -1,6 +1,6 @@
 """The unit of work, in this process or in a worker: one video or photo, and how it went."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from headtrace.errors import InputError
@@ -8,6 +8,7 @@ from headtrace.geometry.camera import Camera
 from headtrace.layout import Tile
 from headtrace.results.parts import Part
 from headtrace.tables.record import Record
+from headtrace.tables.writer import Columns
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Task:
     """Whether its table also holds videos, and any other input; OpenFace's layout follows these."""
     core_share: float = 1.0
     part: Part | None = None
-    """Where its rows are committed, unless they go straight to the caller."""
+    """Where a video's rows are committed, unless they go straight to the caller."""
     working_folder: Path | None = None
     """That of the run, for a worker that has another."""
 
@@ -46,6 +47,8 @@ class Outcome:
     fps: float | None = None
     """The rate that was given, for an input with no clock of its own."""
     error: InputError | None = None
+    columns: Columns | None = None
+    """A photo's rows, which are too few to be worth a part of their own."""
 
     def entry(self, is_stopped: bool = False) -> Record:
         """The input's entry in a record."""
@@ -61,7 +64,7 @@ class Outcome:
             "size_px": self.size_px,
             "start_s": self.start_s,
             "given_fps": self.fps,
-            "camera": self.camera and asdict(self.camera),
-            "tiles": [t._asdict() | {"camera": asdict(c)} for t, c in self.tiles.items()],
+            "camera": self.camera and dict(vars(self.camera)),
+            "tiles": [t._asdict() | {"camera": dict(vars(c))} for t, c in self.tiles.items()],
             "pictures": self.pictures,
         }

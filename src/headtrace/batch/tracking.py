@@ -1,6 +1,7 @@
 """Carrying out one task: from a video or a photo to its rows, and its overlay."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,9 @@ from headtrace.batch.task import Outcome, Task
 from headtrace.errors import InputError, UsageError
 from headtrace.faces import Faces
 from headtrace.files import OutputError
-from headtrace.media.photo import read_photo, read_rgb, write_photo
 from headtrace.pipeline.options import TrackOptions
 from headtrace.pipeline.pipeline import Pipeline
 from headtrace.pipeline.processor import FrameProcessor
-from headtrace.reports.overlay import draw_faces
 from headtrace.results.inputs import fingerprint
 from headtrace.tables.openface import openface_columns, openface_rows
 from headtrace.tables.pose_table import Batch, face_columns, pose_rows
@@ -37,7 +36,7 @@ class TaskRun:
 
     def track(self, write: Write) -> Outcome:
         task, outcome = self._task, self.outcome
-        try:
+        with self.noting_failure():
             for batch in self.batches():
                 if self._is_openface:
                     rows = openface_rows(batch, not task.among_videos, task.among_others)
@@ -47,6 +46,14 @@ class TaskRun:
                 outcome.frames += len(batch.frame)
                 outcome.frames_with_face += int(np.count_nonzero(batch.face_counts))
                 write(rows)
+        return outcome
+
+    @contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        """An input's own fault goes into the outcome. One that would spoil them all is raised."""
+        task, outcome = self._task, self.outcome
+        try:
+            yield
         except (OutputError, UsageError, BrokenPipeError):
             raise
         except InputError as error:
@@ -55,7 +62,6 @@ class TaskRun:
         except Exception as error:
             outcome.error = InputError(task.source, f"tracking failed unexpectedly: {error!r}")
             outcome.error.__cause__ = error
-        return outcome
 
     def batches(self) -> Iterator[Batch]:
         raise NotImplementedError
@@ -75,20 +81,3 @@ class TaskRun:
     def _note_tiles(self, processor: FrameProcessor) -> None:
         if set(processor.cameras.values()) - {self.outcome.camera}:
             self.outcome.tiles = processor.cameras
-
-
-class PhotoRun(TaskRun):
-    def batches(self) -> Iterator[Batch]:
-        task, photo = self._task, read_photo(self._task.path)
-        self._note_size(photo.picture.width_px, photo.picture.height_px, photo.focal_px)
-        processor = FrameProcessor(self._pipeline, photo.focal_px)
-        seen = processor.still(photo.picture)
-        self._note_tiles(processor)
-        ids = np.arange(len(seen.cameras))
-        if task.overlay:
-            drawn = draw_faces(read_rgb(task.path), processor.faces(ids, [seen], "sight-line"))
-            write_photo(task.overlay, drawn)
-        values = self._columns(processor.faces(ids, [seen]))
-        yield Batch(
-            task.source, np.array([0]), np.array([np.nan]), np.array([len(ids)]), ids, values
-        )

@@ -10,20 +10,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from headtrace.batch.photos import track_photos
 from headtrace.batch.task import Outcome, Task
-from headtrace.batch.tracking import PhotoRun, Report, Stopped, TaskRun, TrackPipeline, Write
+from headtrace.batch.tracking import Report, Stopped, TrackPipeline, Write
 from headtrace.files import writing
 from headtrace.media.discovery import is_photo
 
 
-def run_task(pipeline: TrackPipeline, task: Task, write: Write | None, report: Report) -> Outcome:
+def track_video(
+    pipeline: TrackPipeline, task: Task, write: Write | None, report: Report
+) -> Outcome:
     """Rows go to the task's part, or else to `write`. An input's own fault is in the outcome."""
-    if is_photo(task.path):
-        run: TaskRun = PhotoRun(pipeline, task, report)
-    else:
-        from headtrace.batch.video import VideoRun  # FFmpeg is slow to load
+    from headtrace.batch.video import VideoRun  # FFmpeg is slow to load
 
-        run = VideoRun(pipeline, task, report)
+    run = VideoRun(pipeline, task, report)
     if task.part is None:
         assert write is not None
         return run.track(write)
@@ -44,17 +44,19 @@ class Worker:
             self._progress.mkdir()
 
     def track(self, tasks: dict[int, Task]) -> dict[int, Outcome]:
-        outcomes = {}
-        for number, task in tasks.items():
-            overlay = task.overlay and self._folder / task.overlay
-            task = replace(task, working_folder=self._folder, overlay=overlay)
-            try:
-                outcomes[number] = run_task(
-                    self._pipeline, task, None, partial(self._report, number)
-                )
-            except Stopped:
-                break
-        return outcomes
+        """One video, or some photos."""
+        here = [
+            replace(t, working_folder=self._folder, overlay=t.overlay and self._folder / t.overlay)
+            for t in tasks.values()
+        ]
+        if is_photo(here[0].path):
+            return dict(zip(tasks, track_photos(self._pipeline, here), strict=True))
+        (number,) = tasks
+        try:
+            report = partial(self._report, number)
+            return {number: track_video(self._pipeline, here[0], None, report)}
+        except Stopped:
+            return {}
 
     def stop(self) -> None:
         """Ask the workers to store what they have of their videos, and to end their calls."""

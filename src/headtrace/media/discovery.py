@@ -33,7 +33,9 @@ _FEWEST_FRAMES, _FRAMES_COMPARED = 5, 10
 
 def is_photo(path: AnyPath) -> bool:
     """By its suffix. A folder is none, whatever its name."""
-    return Path(path).suffix.lower() in PHOTO_SUFFIXES and not Path(path).is_dir()
+    # This is asked several times of every file, and pathlib is five times as slow.
+    suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122
+    return suffix in PHOTO_SUFFIXES and not os.path.isdir(path)  # noqa: PTH112
 
 
 def natural_key(path: AnyPath) -> list[tuple[list[str | int], str]]:

@@ -28,7 +28,9 @@ from headtrace.results.staging import Staging
 from headtrace.results.summary import TrackSummary
 from headtrace.tables.pose_table import PARTIAL_COLUMN
 from headtrace.tables.record import PARTIAL_MARK, Record, marked, new_record
-from headtrace.tables.writer import Columns
+from headtrace.tables.writer import Columns, joined
+
+_CHUNK_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class TableOutput:
     def __init__(self, plan: TablePlan, settings: Record, summary: TrackSummary) -> None:
         self._plan, self._settings, self._summary = plan, settings, summary
         self._partial_path = marked(plan.path, PARTIAL_MARK)
-        self._folder, self._journal = plan.path.parent.resolve(), Journal(plan.path)
+        self._folder, self._journal = plan.path.parent.resolve(), Journal(plan.path, settings)
         # Taken before reading, so that a file which changes meanwhile is tracked again.
         self._files = {source: file_stat(Path(source), self._folder) for source in plan.overlays}
         self._parts: dict[str, Part] = {}
@@ -78,16 +80,17 @@ class TableOutput:
         for source, overlay in self._plan.overlays.items():
             if source not in self._parts:
                 entry = {"file": self._files[source], "overlay": overlay and overlay.name}
-                part = self._journal.new_part(self._settings, {"source": source, **entry})
-                self.pending[source] = part
+                self.pending[source] = self._journal.new_part({"source": source, **entry})
         self._kept_count = len(self._parts)
         self._summary.inputs_kept += self._kept_count
         return True
 
-    def add(self, entry: Record) -> None:
-        """An input has been tracked, well or not, and its part is committed."""
-        part = self.pending.pop(entry["source"])
-        self._parts[entry["source"]] = replace(part, entry=entry | part.entry)
+    def add(self, entry: Record, columns: Columns | None = None) -> None:
+        """An input has been tracked, well or not. Give its rows, unless its part is committed."""
+        source = entry["source"]
+        part = replace(self.pending[source], entry=entry | self.pending[source].entry)
+        self._parts[source] = self._journal.commit(part.entry, columns) if columns else part
+        del self.pending[source]
 
     def finish(self) -> None:
         """Assemble the table: a partial one if the run was stopped with inputs still pending."""
@@ -228,14 +231,14 @@ class TableOutput:
         statuses = {entry["status"] for entry in entries}
         is_complete = statuses == {"ok"} and not is_stopped
         record = new_record(**parts[0].settings, complete=is_complete, inputs=entries)
-        staging.write(_rows(parts, "partial" in statuses and path == self._plan.path), record, path)
+        rows = _rows(parts, "partial" in statuses and path == self._plan.path)
+        staging.write(_in_larger_chunks(rows), record, path)
 
     def empty_journal(self) -> None:
         """Rows that no table holds and no run could make again get a table of their own first."""
+        left = self._journal.committed(but=[*self._parts.values(), *self._gone.values()])
         tables = SavedTable(self._plan.path), SavedTable(self._partial_path)
-        held = [entry for table in tables for entry in table.entries]
-        in_tables = {part.path for part in (*self._parts.values(), *self._gone.values())}
-        left = self._journal.committed(but=in_tables)
+        held = [entry for table in tables for entry in table.entries] if left else []
         needed = set(map(id, irreplaceable([part.entry for part in left], held, self._folder)))
         by_settings = defaultdict(list)
         for part in left:
@@ -260,3 +263,15 @@ def _rows(parts: list[Part], with_partial_column: bool) -> Iterator[Columns]:
                 length = len(next(iter(columns.values())))
                 columns[PARTIAL_COLUMN] = np.full(length, int(part.entry["status"] == "partial"))
             yield columns
+
+
+def _in_larger_chunks(chunks: Iterator[Columns]) -> Iterator[Columns]:
+    """Writing a photo's one row costs as much as writing twenty."""
+    waiting, rows = [], 0
+    for columns in chunks:
+        waiting.append(columns)
+        if (rows := rows + len(next(iter(columns.values())))) >= _CHUNK_ROWS:
+            yield joined(waiting)
+            waiting, rows = [], 0
+    if waiting:
+        yield joined(waiting)

@@ -2,6 +2,7 @@
 
 A part is a run of chunks, each a line of JSON followed by its numbers as 64-bit floats. Every line
 holds the input's record entry as it stands so far, so a part that was cut short can still be read.
+A photo's part is one chunk, in a file that it shares with others.
 """
 
 import json
@@ -41,13 +42,22 @@ class Part:
             headers = [header for header, _ in _read_chunks(file)]
         return cls(path, headers[0]["settings"], headers[-1]["entry"]) if headers else None
 
+    @classmethod
+    def read_shared(cls, path: Path) -> Iterator["Part"]:
+        """The whole ones in a file that `SharedFile` wrote."""
+        settings, offset = None, 0
+        with suppress(OSError), path.open("rb") as file:
+            for header, _ in _read_chunks(file):
+                settings = settings or header["settings"]
+                yield cls(path, settings, header["entry"], offset)
+                offset = file.tell()
+
     def chunks(self) -> Iterator[Columns]:
-        rows_left = self.entry["rows"]
+        if not (rows_left := self.entry["rows"]):
+            return
         with suppress(FileNotFoundError), self.path.open("rb") as file:
             file.seek(self.offset)
             for header, data in _read_chunks(file):
-                if rows_left <= 0:
-                    break
                 rows_left -= header["rows"]
                 numbers = iter(np.frombuffer(data, "<f8").reshape(-1, header["rows"]))
                 yield {
@@ -56,6 +66,8 @@ class Part:
                     else np.array(kind, object)
                     for name, kind in header["columns"].items()
                 }
+                if rows_left <= 0:
+                    break
         if rows_left:
             cause = "its stored rows were removed or damaged during the run; run again"
             raise InputError(self.entry["source"], cause)
@@ -84,10 +96,30 @@ class PartWriter:
 
     def commit(self, entry: Record) -> None:
         self.write({}, entry)
-        if entry["frames"] > 1:  # tracking a photo again takes less time than waiting for the disk
-            os.fsync(self._file.fileno())
+        os.fsync(self._file.fileno())
         self._file.close()
         Path(self._file.name).replace(self._part.path)
+
+
+class SharedFile:
+    """Parts of one chunk each, all with the same settings. Each is committed as it is appended."""
+
+    def __init__(self, path: Path) -> None:
+        with writing(path.parent):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self.path, self._file = path, path.open("xb")
+
+    def append(self, settings: Record, entry: Record, columns: Columns) -> Part:
+        part = Part(self.path, settings, entry, self._file.tell())
+        header = {"entry": entry} | ({} if part.offset else {"settings": settings})
+        with writing(self.path.parent):
+            write_chunk(self._file, columns, header)
+            self._file.flush()  # tracking a photo again takes less time than waiting for the disk
+        return part
+
+    def close(self) -> None:
+        with suppress(OSError):  # a failure to write has been raised already
+            self._file.close()
 
 
 def write_chunk(file: IO[bytes], columns: Columns, header: Record) -> None:
