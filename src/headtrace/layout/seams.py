@@ -135,35 +135,69 @@ def _evidence_table(
 ) -> Floats:
     """For each place, from each start to each stop."""
     table = np.full((len(places), len(starts), len(stops)), _FRAME_EDGE)
+    spans = np.empty((len(starts), len(stops), 2), np.int64)
+    for j in range(len(starts)):
+        for k in range(len(stops)):
+            spans[j, k, 0], spans[j, k, 1] = lines_between(
+                float(starts[j]), float(stops[k]), length
+            )
     for i in range(1, len(places)):
-        near = slice(places[i] - 2, places[i] + 2)  # copied, to lie together in the cache
-        strip, strip_steps = lines[:, near].copy(), steps[:, near].copy()
-        for j, k in np.ndindex(len(starts), len(stops)):
-            first, end = lines_between(float(starts[j]), float(stops[k]), length)
-            table[i, j, k] = evidence(strip[first:end], strip_steps[first:end], 2, is_start)
+        _weigh_spans(lines, steps, places[i], is_start, spans, table[i])
     return table
 
 
-@compiled
 def evidence(lines: Bytes, steps: Bools, at: int, is_start: bool) -> float:
     """That a picture starts, or stops, here: the share of the lines that have a step.
 
     It is more if what lies beyond is flat: a dark room shows few steps against a dark gutter.
     """
-    count = 0
+    result = np.empty((1, 1))
+    _weigh_spans(lines, steps, at, is_start, np.array([[[0, len(lines)]]]), result)
+    return float(result[0, 0])
+
+
+@compiled
+def _weigh_spans(
+    lines: Bytes, steps: Bools, at: int, is_start: bool, spans: Ints, results: Floats
+) -> None:
+    """The `evidence` of each span of lines, from sums over all the lines before each."""
+    # There are at most 128 lines, so a byte can count those that are darker than each level.
+    sums, darker = np.zeros((len(lines) + 1, 4)), np.zeros((len(lines) + 1, 257), np.uint8)
     for i in range(len(lines)):
-        count += steps[i, at]
-    support = count / max(len(lines), 1)
-    if len(lines) < _MIN_LINES or support < _MIN_SUPPORT:
-        return 0.0
-    before, after = lines[:, at - 2], lines[:, at + 1]
-    flatness = min(max((flat_share(before if is_start else after) - 0.65) / 0.2, 0.0), 1.0)
-    if support + _FLAT_BONUS * flatness < FAINT:
-        return 0.0
-    if _correlation(before, after) < _MAX_CORRELATION:
-        return support + _FLAT_BONUS * flatness
-    # The scene carries on, unless a seam's own ringing is all that there is to correlate.
-    return support + _FLAT_BONUS if support >= FAIR and flatness == 1 else support / 2
+        last = max(i - 1, 0)
+        before = float(lines[i, at - 2]) - float(lines[last, at - 2])
+        after = float(lines[i, at + 1]) - float(lines[last, at + 1])
+        sums[i + 1, 0], sums[i + 1, 1] = sums[i, 0] + steps[i, at], sums[i, 1] + before * after
+        sums[i + 1, 2], sums[i + 1, 3] = sums[i, 2] + before**2, sums[i, 3] + after**2
+        beyond, earlier, counts = lines[i, at - 2 if is_start else at + 1], darker[i], darker[i + 1]
+        for level in range(257):
+            counts[level] = earlier[level] + (beyond < level)
+    for j in range(spans.shape[0]):
+        for k in range(spans.shape[1]):
+            first, end = spans[j, k, 0], spans[j, k, 1]
+            results[j, k], count = 0, end - first
+            if count < _MIN_LINES:
+                continue
+            support, median = (sums[end, 0] - sums[first, 0]) / count, 0
+            for bit in range(7, -1, -1):
+                level = median + (1 << bit)
+                median = (
+                    level if 2 * (darker[end, level] - darker[first, level]) < count else median
+                )
+            low, high = max(median - _FLAT, 0), min(median + _FLAT + 1, 256)
+            flat = darker[end, high] - darker[first, high] - (darker[end, low] - darker[first, low])
+            flatness = min(max((flat / count - 0.65) / 0.2, 0.0), 1.0)
+            if support < _MIN_SUPPORT or support + _FLAT_BONUS * flatness < FAINT:
+                continue
+            # The changes along the two sides agree across the edge of a shadow or a JPEG block.
+            both = sums[end, 1] - sums[first + 1, 1] + 1e-9
+            squares = sums[end, 2] - sums[first + 1, 2] + 1e-9
+            squares *= sums[end, 3] - sums[first + 1, 3] + 1e-9
+            if both / np.sqrt(squares) < _MAX_CORRELATION:
+                results[j, k] = support + _FLAT_BONUS * flatness
+            else:  # the scene carries on, unless a seam's own ringing is all that there is
+                is_ringing = support >= FAIR and flatness == 1
+                results[j, k] = support + _FLAT_BONUS if is_ringing else support / 2
 
 
 @compiled
@@ -177,13 +211,3 @@ def flat_share(values: Bytes) -> float:
         median += 1
         below += counts[median]
     return float(counts[max(median - _FLAT, 0) : median + _FLAT + 1].sum() / max(len(values), 1))
-
-
-@inlined
-def _correlation(a: Bytes, b: Bytes) -> float:
-    """Of the changes along two lines. It is high across the edge of a shadow or a JPEG block."""
-    aa = ab = bb = 1e-9
-    for i in range(1, len(a)):
-        da, db = float(a[i]) - float(a[i - 1]), float(b[i]) - float(b[i - 1])
-        aa, ab, bb = aa + da * da, ab + da * db, bb + db * db
-    return float(ab / np.sqrt(aa * bb))
