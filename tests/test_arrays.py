@@ -44,3 +44,11 @@ def test_a_folder_that_others_could_change_is_not_used(run, tmp_path, is_link):
         folder.chmod(0o777)
     assert run() == ["42", "0"]
     assert not list(folder.iterdir())
+
+
+def test_numba_starts_without_scipys_linear_algebra_which_can_still_be_imported():
+    script = (
+        "import sys, headtrace.arrays; headtrace.arrays.start_numba();"
+        "assert 'scipy.linalg' not in sys.modules; import scipy.linalg"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

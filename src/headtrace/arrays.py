@@ -4,11 +4,12 @@ import os
 import stat
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,15 +37,29 @@ def inlined(function: Function) -> Function:
     return _jit(function, forceinline=True)
 
 
-def start_numba_lean() -> None:
-    """For a process of our own. Numba would import SciPy and YAML, which our loops do not use."""
-    unused = {"scipy", "yaml"} - {*sys.modules}
-    sys.modules.update(dict.fromkeys(unused, cast(Any, None)))  # Python's way to fail an import
+@cache
+def start_numba(without: tuple[str, ...] = ("scipy.linalg",)) -> None:
+    """Numba would import these modules as it starts, which takes 0.2 s. Our loops do not use them.
+
+    Without SciPy's BLAS at this moment, Numba's `np.correlate` and `np.convolve` use plain loops.
+    """
+    refusal: Any = _Refusal(without, threading.get_ident())
+    sys.meta_path.insert(0, refusal)
     try:
         compiled(_nothing)()
     finally:
-        for name in unused:
-            del sys.modules[name]
+        sys.meta_path.remove(refusal)
+
+
+class _Refusal(NamedTuple):
+    """A finder of modules that fails some imports, in one thread alone."""
+
+    names: tuple[str, ...]
+    thread: int
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name in self.names and threading.get_ident() == self.thread:
+            raise ModuleNotFoundError(name, name=name)
 
 
 def _nothing() -> None:

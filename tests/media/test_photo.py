@@ -128,3 +128,9 @@ def test_bad_photos_are_named_with_their_cause(tmp_path, monkeypatch):
     monkeypatch.setattr(photo, "MAX_PHOTO_PIXELS", 1000)
     with pytest.raises(InputError, match="megapixels"):
         read_photo(write_oriented_photo(tmp_path / "large.png", CHART, 1))
+
+
+def test_a_large_photo_keeps_every_pixel(tmp_path):
+    rgb = np.random.default_rng(0).integers(0, 256, (701, 900, 3), np.uint8)
+    Image.fromarray(rgb).save(tmp_path / "large.bmp")
+    assert np.array_equal(read_rgb(tmp_path / "large.bmp"), rgb)

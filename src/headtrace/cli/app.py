@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -54,9 +55,11 @@ def _tune_process() -> None:
     # On Windows, redirected output has a legacy encoding, in which not every name can be written.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Collecting among the libraries' objects, as they load and again at exit, takes 0.2 s.
+    # Collecting among the libraries' objects, as they load, takes 0.1 s.
     gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
+    # Pillow may keep 64 MB for the next photo. Fresh memory takes a third of the time to read one.
+    os.environ.setdefault("PILLOW_BLOCK_SIZE", "1m")
+    os.environ.setdefault("PILLOW_BLOCKS_MAX", "64")
     # The matrices in tracking are tiny: BLAS threads would only spin on the decoder's core.
     if sys.argv[1:2] in (["track"], ["live"], ["demo"]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -64,17 +67,31 @@ def _tune_process() -> None:
         *sys.argv
     }:
         gc.disable()
-        importlib.import_module("headtrace.arrays").start_numba_lean()
+        importlib.import_module("headtrace.arrays").start_numba(without=("scipy", "yaml"))
         gc.freeze()
         gc.enable()
 
 
+def _exit_at_once(status: list[object]) -> None:
+    """Taking the libraries' modules apart would add a twentieth to a short run."""
+    if status and isinstance(status[0], int):
+        with suppress(AttributeError, OSError, ValueError):  # Python then reports it as usual
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status[0])
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits with 0 when done, 1 when an input failed, and 2 for a wrong call."""
+    status: list[object] = []
     if arguments is None:
+        atexit.register(_exit_at_once, status)  # first, so that it runs after the libraries' own
         _tune_process()
     try:
         app(arguments, prog_name="headtrace")
     except (InputError, UsageError) as error:
         say(f"headtrace: {error}")
         sys.exit(1 if isinstance(error, InputError) else 2)
+    except SystemExit as end:
+        status.append(end.code)
+        raise

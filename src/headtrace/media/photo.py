@@ -24,6 +24,7 @@ PHOTOS_AHEAD = 2
 
 _ENOUGH_PX = 2560
 """A JPEG is decoded at a half or a quarter of its size while its longer side stays above this."""
+_BAND_PIXELS = 1 << 18
 
 # Pillow hands some other formats, such as PostScript, to outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "GIF")
@@ -45,11 +46,13 @@ def read_photo(path: AnyPath) -> Photo:
         full_size = image.size
         share = _ENOUGH_PX / max(full_size)
         draft = image.draft(None, (math.ceil(image.width * share), math.ceil(image.height * share)))
-        rgb, orientation = _decode(image)
+        rgb, orientation, tags = _decode(image)
         size, extent = (full_size, draft[1][2:]) if draft else (image.size, image.size)
-        focal_px = _exif_focal_px(_exif_tags(image), size)
-    width_px, height_px = orientation.turned(*size)
+        focal_px = _exif_focal_px(tags, size) if tags else None
     stored = Picture.from_rgb(rgb)
+    if orientation == Orientation() and size == extent:
+        return Photo(stored, focal_px)
+    width_px, height_px = orientation.turned(*size)
     plane = stored.planes[0]._replace(
         plane_from_displayed=orientation.stored_from_displayed((width_px, height_px), extent)
     )
@@ -59,7 +62,7 @@ def read_photo(path: AnyPath) -> Photo:
 def read_rgb(path: AnyPath) -> Bytes:
     """Every pixel of a photo, upright, as (height, width, 3)."""
     with _opened(path) as image:
-        rgb, orientation = _decode(image)
+        rgb, orientation, _ = _decode(image)
     return orientation.apply(rgb)
 
 
@@ -101,9 +104,10 @@ def _open(path: Path) -> Image.Image:
         return Image.open(path, formats=["HEIF"])
 
 
-def _decode(image: Image.Image) -> tuple[Bytes, Orientation]:
+def _decode(image: Image.Image) -> tuple[Bytes, Orientation, dict[int, Any]]:
     image.load()  # the TIFF and HEIC readers turn the pixels themselves, and clear the tag
-    orientation = Orientation.from_exif(_exif_tags(image).get(ExifTags.Base.Orientation))
+    tags = _exif_tags(image)
+    orientation = Orientation.from_exif(tags.get(ExifTags.Base.Orientation))
     if image.mode.startswith(("I", "F")):
         # Pillow would clip these to 255; and 10- or 12-bit sensors fill only part of the range.
         deep = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
@@ -111,7 +115,19 @@ def _decode(image: Image.Image) -> tuple[Bytes, Orientation]:
     elif image.has_transparency_data:
         backdrop = Image.new("RGBA", image.size, "grey")
         image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB")), orientation
+    return _as_array(image if image.mode == "RGB" else image.convert("RGB")), orientation, tags
+
+
+def _as_array(image: Image.Image) -> Bytes:
+    """Pillow would make two whole copies, and the fresh memory takes as long as decoding does."""
+    width, height = image.size
+    if width * height <= _BAND_PIXELS:
+        return np.asarray(image)
+    rgb, rows = np.empty((height, width, 3), np.uint8), _BAND_PIXELS // width
+    for top in range(0, height, rows):
+        rgb[top : top + rows] = np.asarray(image.crop((0, top, width, min(top + rows, height))))
+    rgb.flags.writeable = False  # as Pillow's is, so that one compiled version serves both
+    return rgb
 
 
 def _exif_tags(image: Image.Image) -> dict[int, Any]:
