@@ -49,6 +49,8 @@ class View(NamedTuple):
     region: Region
     input_px: tuple[int, int] | None = None
     """For a detector's own tiles: the width and height that the region's middle is scaled to."""
+    is_close_up: bool = False
+    """Whether only a face of about half its side is sought, so that a coarse look will do."""
 
 
 @dataclass(frozen=True)

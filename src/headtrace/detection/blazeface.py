@@ -1,6 +1,7 @@
 """Google's two BlazeFace networks, each of which looks at one view of a picture."""
 
 import hashlib
+import math
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -8,21 +9,24 @@ from pathlib import Path
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from headtrace.arrays import Bytes, Floats
-from headtrace.assets.model_file import bundled_path, read_model
+from headtrace.arrays import Bytes, Floats, compiled_with_gil, inlined, start_numba
+from headtrace.assets.model_file import ModelFile, bundled_path, read_model
 from headtrace.assets.network import Network
 from headtrace.detection.tiles import tile_pyramid
 from headtrace.errors import UsageError
 from headtrace.faces import Detections, View
-from headtrace.geometry.overlap import same_place
-from headtrace.geometry.regions import pixels_from_region
+from headtrace.geometry.overlap import SAME_PLACE
+from headtrace.geometry.regions import Region
 from headtrace.media.picture import Picture
 
 # For each network, its grids of anchors: a cell's side in pixels, and the anchors in a cell.
 _GRIDS = {"blazeface-short": [(8, 2), (16, 6)], "blazeface-full": [(4, 1)]}
 
+_WHOLE_PX, _CLOSE_UP_PX = (128, 128), (64, 64)
+
 MIN_SCORE = 0.3
 """Low, because a landmarker confirms every candidate."""
+_MIN_LOGIT = math.log(MIN_SCORE / (1 - MIN_SCORE))
 
 
 class BlazeFace:
@@ -37,53 +41,46 @@ class BlazeFace:
         return _sha256()
 
     def detect(self, picture: Picture, view: View) -> Detections:
-        kind = "blazeface-short" if view.input_px is None else "blazeface-full"
-        return _network(kind, view.input_px or (128, 128)).detect(picture, np.array(view.region))
+        name = "blazeface-short" if view.input_px is None else "blazeface-full"
+        input_px = view.input_px or (_CLOSE_UP_PX if view.is_close_up else _WHOLE_PX)
+        return _network(name, input_px).detect(picture, view.region)
 
 
 def load(path: Path | None) -> BlazeFace:
     if path is not None:
         raise UsageError("the blazeface detector takes no model file")
+    start_numba()
     return BlazeFace()
 
 
 class _Network:
     def __init__(self, name: str, input_px: tuple[int, int]) -> None:
-        model = read_model(bundled_path(name), name)
+        model = _model(name)
         graph = _resized(model.arrays["graph"], *input_px)
         self._network = Network(replace(model, arrays={"graph": graph}))
         self._size_px = size_px = max(input_px)
         self._middle = tuple(
             slice((size_px - px) // 2, (size_px + px) // 2) for px in input_px[::-1]
         )
-        grids = [_anchors_px(input_px, *grid) for grid in _GRIDS[name]]
-        self._anchors = np.concatenate(grids) / size_px
+        self._anchors_px = np.concatenate([_anchors_px(input_px, *grid) for grid in _GRIDS[name]])
 
-    def detect(self, picture: Picture, view: Floats) -> Detections:
+    def detect(self, picture: Picture, region: Region) -> Detections:
         """The faces in the middle of one region of the picture, best first."""
-        size_px = self._size_px
-        image = picture.crop_rgb(view, size_px)[self._middle]
-        image *= 2
+        square = np.array(region, float)
+        image = picture.crop_rgb(square, self._size_px)[self._middle] * 2
         image -= 1
         offsets_px, logits = self._network(image)
-        found = np.flatnonzero(logits > np.log(MIN_SCORE / (1 - MIN_SCORE)))
-        if len(found) == 0:
-            return Detections(np.empty((0, 4)), np.empty(0))
-        found = found[np.argsort(-logits[found], kind="stable")]
-        scores = 1 / (1 + np.exp(-logits[found].astype(float)))
-
-        # An anchor's values: the box's centre, its size, the right eye, the left eye, and more.
-        values = offsets_px.reshape(-1, 8, 2)[found] / size_px
-        centres = pixels_from_region((values[:, 0] + self._anchors[found])[None], view[None])[0]
-        sides = values[:, 1].mean(axis=-1).clip(min=1 / size_px) * view[2]
-        boxes = np.column_stack([centres, sides, values[:, 3] - values[:, 2]])
-        boxes, scores = _weighted_nms(boxes, scores)
-        turns = view[3] + np.arctan2(boxes[:, 4], boxes[:, 3])
-        return Detections(np.column_stack([boxes[:, :3], turns]), scores)
+        values = offsets_px.reshape(-1, 16), logits, self._anchors_px
+        return Detections(*_decode(*values, square, self._size_px, SAME_PLACE))
 
 
 _network = cache(_Network)
 """Each is loaded when it is first needed."""
+
+
+@cache
+def _model(name: str) -> ModelFile:
+    return read_model(bundled_path(name), name)
 
 
 @cache
@@ -120,12 +117,58 @@ def _anchors_px(input_px: tuple[int, int], cell_px: int, per_cell: int) -> Float
     return np.stack(np.meshgrid(*steps), axis=-1).reshape(-1, 2).repeat(per_cell, axis=0)
 
 
-def _weighted_nms(boxes: Floats, scores: Floats) -> tuple[Floats, Floats]:
-    """Average the anchors that saw one face, which is steadier than keeping the best of them."""
-    blended, best = [], []
-    while len(boxes):
-        same = same_place(boxes[:1], boxes)[0]
-        blended.append(scores[same] @ boxes[same] / scores[same].sum())
-        best.append(scores[0])
-        boxes, scores = boxes[~same], scores[~same]
-    return np.array(blended), np.array(best)
+@compiled_with_gil
+def _decode(
+    offsets_px: Floats,
+    logits: Floats,
+    anchors_px: Floats,
+    view: Floats,
+    size_px: int,
+    same_place: float,
+) -> tuple[Floats, Floats]:
+    """Regions and scores. The anchors that saw one face are averaged, which is steadier than
+    keeping the best of them. Their values: the box's centre, its size, the two eyes, and more."""
+    left, count = np.empty(len(logits), np.int64), 0
+    for anchor in range(len(logits)):
+        left[count] = anchor
+        count += logits[anchor] > _MIN_LOGIT
+    regions, scores, faces = np.empty((count, 4)), np.empty(count), 0
+    step_px, cos, sin = view[2] / size_px, np.cos(view[3]), np.sin(view[3])
+    while count:
+        best = left[0]
+        for i in range(count):
+            best = left[i] if logits[left[i]] > logits[best] else best
+        best_x, best_y, best_side = _box(offsets_px, anchors_px, best)
+        x = y = side = across = down = total = 0.0
+        waiting, count = count, 0
+        for i in range(waiting):
+            anchor = left[i]
+            own_x, own_y, own_side = _box(offsets_px, anchors_px, anchor)
+            reach, most = (own_side + best_side) / 2, min(own_side, best_side)
+            shared = max(min(reach - abs(own_x - best_x), most), 0.0)
+            shared *= max(min(reach - abs(own_y - best_y), most), 0.0)
+            if anchor != best and shared <= same_place * (own_side**2 + best_side**2 - shared):
+                left[count] = anchor
+                count += 1
+                continue
+            score = 1 / (1 + np.exp(-np.float64(logits[anchor])))
+            x, y, side = x + score * own_x, y + score * own_y, side + score * own_side
+            across += score * (offsets_px[anchor, 6] - offsets_px[anchor, 4])
+            down += score * (offsets_px[anchor, 7] - offsets_px[anchor, 5])
+            total += score
+        scale = step_px / total
+        regions[faces, 0] = view[0] + scale * (cos * x - sin * y)
+        regions[faces, 1] = view[1] + scale * (sin * x + cos * y)
+        regions[faces, 2], regions[faces, 3] = scale * side, view[3] + np.arctan2(down, across)
+        scores[faces] = 1 / (1 + np.exp(-np.float64(logits[best])))
+        faces += 1
+    return regions[:faces], scores[:faces]
+
+
+@inlined
+def _box(offsets_px: Floats, anchors_px: Floats, anchor: int) -> tuple[float, float, float]:
+    x, y = (
+        offsets_px[anchor, 0] + anchors_px[anchor, 0],
+        offsets_px[anchor, 1] + anchors_px[anchor, 1],
+    )
+    return x, y, max((offsets_px[anchor, 2] + offsets_px[anchor, 3]) / 2, 1.0)

@@ -19,7 +19,8 @@ SURE_SCORE = 0.85
 """A face that is upside down is often taken for an upright one, but seldom with this score."""
 _ROTATED_SCORE = 0.8
 """High, because each rotation is another chance to see a face in a dog or a cloud."""
-_AROUND_SIDES = 3.0
+_CLOSE_UP_SCORE = 0.45
+_CLOSE_UP_SIDES, _AROUND_SIDES = 2.0, 3.0
 _LARGE_SHARE = 0.2
 """Of the whole view's side. A face that only the tiles show is smaller."""
 
@@ -52,8 +53,8 @@ def detect_coarse_to_fine(
         yield merged([large])
     small = detect_in(picture, detector, tiles) if tiles else large[:0]
     # Large faces then start from the same regions, whether or not the small ones are sought.
-    small = small[same_place(small.regions, sure.regions).sum(axis=-1) == 0]
-    yield merged([large, small])
+    is_new = same_place(small.regions, sure.regions).sum(axis=-1) == 0
+    yield merged([large, small[is_new]] if is_new.any() else [large])
 
 
 def detect_in(picture: Picture, detector: Detector, views: Sequence[View]) -> Detections:
@@ -65,16 +66,26 @@ def detect_in(picture: Picture, detector: Detector, views: Sequence[View]) -> De
 def detect_rotated(picture: Picture, detector: Detector, candidates: Detections) -> Detections:
     """The candidates that show better as faces on their side or upside down, as they show so.
 
-    A detector answers weakly to a face at any rotation, so only those places need be turned.
+    A detector answers weakly to a face at any rotation, so only those places need be turned. Most
+    hold none, which a close-up shows at a quarter of the cost.
     """
     better = [candidates[:0]]
     for region, score in zip(as_list(candidates.regions), candidates.scores, strict=True):
-        around = region._replace(side_px=_AROUND_SIDES * region.side_px)
-        views = [View(around._replace(turn_rad=n * math.pi / 2)) for n in (1, -1, 2)]
-        found = detect_in(picture, detector, views)
-        is_here = same_place(found.regions, np.array([region]))[:, 0]
-        better.append(found[is_here & (found.scores > max(score, _ROTATED_SCORE))][:1])
+        close_ups = (View(square, is_close_up=True) for square in _turned(region, _CLOSE_UP_SIDES))
+        if any(_at(region, detector.detect(picture, view), _CLOSE_UP_SCORE) for view in close_ups):
+            found = detect_in(picture, detector, list(map(View, _turned(region, _AROUND_SIDES))))
+            better.append(_at(region, found, max(score, _ROTATED_SCORE))[:1])
     return Detections.concatenate(better)
+
+
+def _turned(region: Region, sides: float) -> list[Region]:
+    around = region._replace(side_px=sides * region.side_px)
+    return [around._replace(turn_rad=n * math.pi / 2) for n in (1, -1, 2)]
+
+
+def _at(region: Region, found: Detections, least_score: float) -> Detections:
+    is_here = same_place(found.regions, np.array([region]))[:, 0]
+    return found[is_here & (found.scores > least_score)]
 
 
 def suppress_overlaps(regions: Floats) -> Ints:
@@ -91,7 +102,7 @@ def suppress_overlaps(regions: Floats) -> Ints:
 
 def merged(parts: list[Detections]) -> Detections:
     """Each face once, best first."""
-    found = Detections.concatenate(parts)
+    found = parts[0] if len(parts) == 1 else Detections.concatenate(parts)
     if len(found) < 2:
         return found
     found = found[np.argsort(-found.scores, kind="stable")]

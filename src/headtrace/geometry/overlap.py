@@ -4,7 +4,7 @@ import numpy as np
 
 from headtrace.arrays import Bools, Floats
 
-_SAME_PLACE = 0.35
+SAME_PLACE = 0.35
 
 
 def overlaps(first: Floats, second: Floats) -> Floats:
@@ -17,4 +17,4 @@ def overlaps(first: Floats, second: Floats) -> Floats:
 
 def same_place(first: Floats, second: Floats) -> Bools:
     """Whether each pair, shape (n, m), is too close to show two different faces."""
-    return overlaps(first, second) > _SAME_PLACE
+    return overlaps(first, second) > SAME_PLACE

@@ -1,5 +1,7 @@
 """Faces in a picture that is seen only once."""
 
+import math
+
 import numpy as np
 
 from headtrace.arrays import Bools, Floats
@@ -12,7 +14,7 @@ from headtrace.detection.search import (
 from headtrace.errors import UsageError
 from headtrace.faces import Detections, Detector, Landmarker, Landmarks
 from headtrace.geometry.overlap import overlaps
-from headtrace.geometry.regions import Region, as_list, sides_px, turns_rad
+from headtrace.geometry.regions import as_list, sides_px
 from headtrace.media.picture import Picture
 
 PRESENT = 0.5
@@ -51,10 +53,11 @@ def confirm_any_way_up(
 ) -> Landmarks:
     """As `confirm`. A candidate that gives no clear face is tried at other rotations too."""
     found = confirm(picture, landmarker, candidates, thorough)
-    is_unclear = candidates.scores <= SURE_SCORE
+    if not (is_unclear := candidates.scores <= SURE_SCORE).any():
+        return found
     if found.error_deg is not None:
         clear = regions_of(found)[found.error_deg < _UPRIGHT_DEG]
-        is_unclear &= ~(overlaps(candidates.regions, clear) > _STAYED).any(axis=-1)
+        is_unclear &= ~_belong_to(candidates.regions, clear).any(axis=-1)
     if not (turned := detect_rotated(picture, detector, candidates[is_unclear])):
         return found
     both = Landmarks.concatenate([confirm(picture, landmarker, turned, thorough), found])
@@ -62,6 +65,13 @@ def confirm_any_way_up(
         np.argsort(-presence_of(both) if both.error_deg is None else both.error_deg, kind="stable")
     ]
     return _largest_first(both)
+
+
+def _belong_to(candidates: Floats, faces: Floats) -> Bools:
+    """For each pair: whether the candidate is that face, or a part of it such as an eye."""
+    apart_px = np.abs(candidates[:, None, :2] - faces[:, :2]).max(axis=-1)
+    is_part = 2 * np.maximum(apart_px, candidates[:, 2:3]) < sides_px(faces)
+    return is_part | (overlaps(candidates, faces) > _STAYED)
 
 
 def confirm(
@@ -78,6 +88,8 @@ def confirm(
 
 def _largest_first(found: Landmarks) -> Landmarks:
     """Each face once: as its first row has it."""
+    if len(found) < 2:
+        return found
     found = found[suppress_overlaps(regions_of(found))]
     return found[np.argsort(-sides_px(regions_of(found)), kind="stable")]
 
@@ -94,23 +106,26 @@ def _recrop(
     """Crop from the landmarks again until the regions stop moving; also their last presence."""
     regions = np.array(candidates.regions, float)
     presence = np.zeros(len(regions))
-    moving = np.arange(len(regions))
+    moving = list(range(len(regions)))
     for attempt in range(_MAX_RECROPS):
-        if len(moving) == 0:
+        if not moving:
             break
-        found = landmarker.find(picture, regions[moving])
+        crops = regions[moving]
+        found = landmarker.find(picture, crops)
         presence[moving] = presence_of(found)
-        usable = np.isfinite(regions_of(found)).all(axis=-1)
-        moving, after = moving[usable], regions_of(found)[usable]
-        change = np.array(list(map(Region.change_to, as_list(regions[moving]), as_list(after))))
-        regions[moving] = after
-        # A poor first crop can hide a face, so a fair candidate gets a second: upright, because
-        # the detector takes its turn from the eyes, and at profile that can point anywhere.
-        is_weak = presence[moving] < PRESENT
-        retry = is_weak & (candidates.scores[moving] > _FAIR_SCORE) & (attempt == 0)
-        level = moving[retry & (np.abs(turns_rad(candidates.regions[moving])) > _SETTLED)]
-        regions[level] = candidates.regions[level] * (1, 1, 1, 0)
-        moving = moving[np.where(is_weak, retry, change > _SETTLED)]
+        rows, moving = moving, []
+        for row, crop, after in zip(rows, as_list(crops), as_list(regions_of(found)), strict=True):
+            if not math.isfinite(sum(after)):
+                continue
+            regions[row] = after
+            if presence[row] >= PRESENT:
+                moving += [row] * (crop.change_to(after) > _SETTLED)
+            elif attempt == 0 and candidates.scores[row] > _FAIR_SCORE:
+                # A poor first crop can hide a face, so a fair candidate gets a second: upright,
+                # because the detector's turn comes from the eyes, and at profile can be any.
+                if abs(crop.turn_rad) > _SETTLED:
+                    regions[row] = crop._replace(turn_rad=0.0)
+                moving.append(row)
     return regions, presence
 
 
