@@ -1,7 +1,7 @@
 """Searching a whole picture with any detector: which views, and merging what they show."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -38,23 +38,29 @@ def upright_views(detector: Detector, size_px: tuple[int, int], smallest_px: flo
 
 def detect_all(picture: Picture, detector: Detector) -> Detections:
     """Search a whole still, down to faces of 40 pixels or a 40th of its shorter side."""
-    return next(detect_coarse_to_fine(picture, detector, None))
+    return add_small(picture, detector, detect_large(picture, detector))
 
 
-def detect_coarse_to_fine(
-    picture: Picture, detector: Detector, enough: int | None
-) -> Iterator[Detections]:
-    """What `detect_all` gives; before that the whole view's faces, if `enough` are large."""
+def detect_large(picture: Picture, detector: Detector) -> Detections:
+    """What one view of the whole picture shows."""
+    return merged([detector.detect(picture, whole_view(picture.width_px, picture.height_px))])
+
+
+def count_largest(picture: Picture, found: Detections) -> int:
+    """How many are surely faces, and larger than any that `add_small` could add."""
+    least_px = _LARGE_SHARE * whole_view(picture.width_px, picture.height_px).region.side_px
+    return int(np.count_nonzero((found.scores > SURE_SCORE) & (sides_px(found.regions) > least_px)))
+
+
+def add_small(picture: Picture, detector: Detector, large: Detections) -> Detections:
+    """Those of `detect_large`, and those that only the detector's tiles show."""
     size_px = picture.width_px, picture.height_px
-    whole, *tiles = upright_views(detector, size_px, max(40, min(size_px) / 40))
-    large = detector.detect(picture, whole)
-    sure = large[large.scores > SURE_SCORE]
-    if enough and (sides_px(sure.regions) > _LARGE_SHARE * whole.region.side_px).sum() >= enough:
-        yield merged([large])
-    small = detect_in(picture, detector, tiles) if tiles else large[:0]
+    if not (tiles := upright_views(detector, size_px, max(40, min(size_px) / 40))[1:]):
+        return large
+    small = detect_in(picture, detector, tiles)
     # Large faces then start from the same regions, whether or not the small ones are sought.
-    is_new = same_place(small.regions, sure.regions).sum(axis=-1) == 0
-    yield merged([large, small[is_new]] if is_new.any() else [large])
+    is_new = same_place(small.regions, large.regions[large.scores > SURE_SCORE]).sum(axis=-1) == 0
+    return merged([large, small[is_new]]) if is_new.any() else large
 
 
 def detect_in(picture: Picture, detector: Detector, views: Sequence[View]) -> Detections:

@@ -116,7 +116,8 @@ def _crops(
             if 0 < x_px < size_px[0] and 0 < y_px < size_px[1] and side_px > 1:  # noqa: SIM102
                 if swing > -_FARTHEST_RAD:
                     eyes[count], heads[count, 0], heads[count, 1] = 2 * face + side, swing, down
-                    squares[count] = x_px, y_px, side_px, turn
+                    for i, value in enumerate((x_px, y_px, side_px, turn)):
+                        squares[count, i] = value  # to assign a whole row takes 2 s to compile
                     count += 1
     return eyes[:count], squares[:count], heads[:count]
 

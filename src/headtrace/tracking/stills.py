@@ -1,13 +1,16 @@
 """Faces in a picture that is seen only once."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from headtrace.arrays import Bools, Floats
 from headtrace.detection.search import (
     SURE_SCORE,
-    detect_coarse_to_fine,
+    add_small,
+    count_largest,
+    detect_large,
     detect_rotated,
     suppress_overlaps,
 )
@@ -37,11 +40,24 @@ def find_faces(
     picture: Picture, detector: Detector, landmarker: Landmarker, max_faces: int | None = None
 ) -> Landmarks:
     """The faces that the landmarker confirms, largest first."""
-    for candidates in detect_coarse_to_fine(picture, detector, max_faces):
-        found = confirm_any_way_up(picture, detector, landmarker, candidates, thorough=True)
-        if max_faces and len(found) >= max_faces:
-            break
-    return found[:max_faces]
+    steps = find_in_steps(picture, detector, landmarker, max_faces)
+    return next(found for found in steps if found is not None)
+
+
+def find_in_steps(
+    picture: Picture, detector: Detector, landmarker: Landmarker, max_faces: int | None
+) -> Iterator[Landmarks | None]:
+    """None between one network's work and the next one's; last, what `find_faces` gives."""
+    large = detect_large(picture, detector)
+    yield None
+    if max_faces and count_largest(picture, large) >= max_faces:
+        found = confirm_any_way_up(picture, detector, landmarker, large, thorough=True)
+        if len(found) >= max_faces:
+            yield found[:max_faces]
+            return
+    candidates = add_small(picture, detector, large)
+    yield None
+    yield confirm_any_way_up(picture, detector, landmarker, candidates, thorough=True)[:max_faces]
 
 
 def confirm_any_way_up(

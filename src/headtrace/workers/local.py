@@ -4,6 +4,7 @@ The standard library's pool will not do: one death breaks all its calls, it cann
 mid-call, and its workers run the user's script again.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -86,6 +87,7 @@ def _terminate(worker: subprocess.Popen[bytes]) -> None:
 
 def serve() -> None:
     """Run the parent's calls. Exit at once when its pipe closes, even if it was killed."""
+    gc.set_threshold(20_000)  # collecting while the libraries load would take 0.1 s
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # On Windows, loading NumPy or SciPy inspects standard input, and so would wait for as long as
     # another thread is reading it.
