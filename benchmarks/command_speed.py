@@ -2,6 +2,7 @@
 
 The large one is ten times what `CASES` calls usual. Each run is a process of its own, so start-up
 counts, and from Python so does importing headtrace. The memory is that of all its processes.
+After installing, let Numba compile first: run this once with `--large-through none`.
 """
 
 import argparse
@@ -175,7 +176,7 @@ def main() -> None:
     print("|---|---" + "|--:" * 7 + "|")
     for name, (make, unit, small, usual) in CASES.items():
         if re.search(given.only, name):
-            run(job := make(jobs, small), "command")  # the first run may compile
+            job = make(jobs, small)
             cells = [f"{run(job, through).wall_s:.2f}" for through in ("command", "python")]
             large = ["", "", "", ""]
             if usual and given.large_through != "none":
