@@ -89,12 +89,7 @@ def train_hpfl(
         points, angles_deg = examples.points, examples.angles_deg()
         subjects = dataset.samples.subjects
     else:
-        table = read_table(path, ["subject", *ANGLE_COLUMNS])
-        if (in_table := points_in(table, path)) is None:
-            raise InputError(
-                path, "has no columns x_0, y_0, ...; or name a --landmarker to find them"
-            )
-        points, angles_deg, subjects = in_table, angles_in(table), subjects_in(table, path)
+        points, angles_deg, subjects = _read_examples(path)
         hpfl.set_params(scheme=hpfl.scheme or _scheme(points.shape[1], eye_corners, path))
     on_progress(Progress(None, "searching and fitting"))
     try:
@@ -104,6 +99,13 @@ def train_hpfl(
     if output is not None:
         hpfl.save(Path(output))
     return hpfl
+
+
+def _read_examples(path: AnyPath) -> tuple[Floats, Floats, np.ndarray]:
+    table = read_table(path, ["subject", *ANGLE_COLUMNS])
+    if (points_px := points_in(table, path)) is None:
+        raise InputError(path, "has no columns x_0, y_0, ...; or name a --landmarker to find them")
+    return points_px, angles_in(table), subjects_in(table, path)
 
 
 def _scheme(count: int, eye_corners: Sequence[int] | None, path: AnyPath) -> Scheme:
