@@ -48,7 +48,7 @@ def test_a_folder_that_others_could_change_is_not_used(run, tmp_path, is_link):
 
 def test_numba_starts_without_scipys_linear_algebra_which_can_still_be_imported():
     script = (
-        "import sys, headtrace.arrays; headtrace.arrays.start_numba();"
+        "import gc, sys, headtrace.arrays; headtrace.arrays.start_numba(); assert gc.isenabled();"
         "assert 'scipy.linalg' not in sys.modules; import scipy.linalg"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,5 +1,6 @@
 """Array types, and the one way in which hot loops are compiled."""
 
+import gc
 import os
 import stat
 import sys
@@ -45,10 +46,14 @@ def start_numba(without: tuple[str, ...] = ("scipy.linalg",)) -> None:
     """
     refusal: Any = _Refusal(without, threading.get_ident())
     sys.meta_path.insert(0, refusal)
+    was_collecting = gc.isenabled()
+    gc.disable()  # it makes many objects, and hardly any garbage
     try:
         compiled(_nothing)()
     finally:
         sys.meta_path.remove(refusal)
+        if was_collecting:
+            gc.enable()
 
 
 class _Refusal(NamedTuple):
