@@ -81,7 +81,8 @@ def test_reading_ahead_gives_every_item_and_then_the_error(pool):
     assert list(islice(items, 2000)) == list(range(2000))
     with pytest.raises(KeyError):
         next(items)
-    assert list(Prefetcher(iter("abc"), 1)) == ["a", "b", "c"]
+    for ahead in (0, 1, 30):
+        assert list(Prefetcher(iter(range(100)), ahead)) == list(range(100))
 
 
 def test_reading_ahead_keeps_to_its_count_and_stops_when_told(pool):

@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 Priority = Literal["high", "normal", "low"]
 
 _MAX_HELPERS = 3
-"""Enough for the decoder and two frames. Each loads its own copy of the networks that it runs."""
+"""Enough for the decoder, the measures and a second face."""
 _LOCAL = threading.local()
 
 
@@ -129,7 +129,7 @@ class ThreadPool:
 
 
 def thread_pool() -> ThreadPool:
-    """The calling thread's pool. It outlives each file, and so do its threads' loaded networks."""
+    """The calling thread's pool. It outlives each file."""
     if getattr(_LOCAL, "process", None) != os.getpid():  # a forked process inherits no threads
         _set_pool(ThreadPool(min(core_count() - 1, _MAX_HELPERS)))
     return _LOCAL.pool

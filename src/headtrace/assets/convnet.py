@@ -1,5 +1,6 @@
 """Running our own networks: a trunk of convolutions, one hidden layer, and named heads."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -86,11 +87,10 @@ class ConvNet:
         # The compiled loop checks no bounds.
         if (0 if further is None else further.shape[1]) != self._further_inputs:
             raise ValueError("the network takes another number of further inputs")
-        vectors = np.empty((len(images), len(self._mirror_order)))
-        calls = [
-            partial(self._run_part, images, further, vectors, slice(start, start + self._batch))
-            for start in range(0, len(images), self._batch)
-        ]
+        count = len(images)
+        vectors, parts = np.empty((count, len(self._mirror_order))), math.ceil(count / self._batch)
+        slices = [slice(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
+        calls = [partial(self._run_part, images, further, vectors, rows) for rows in slices]
         thread_pool().share(calls)
         return vectors
 

@@ -29,26 +29,29 @@ class Network:
     def __init__(self, model: ModelFile) -> None:
         try:
             self._graph = model.arrays["graph"].tobytes()
-            self.input_px = self._runner.input_px
-            """The height of its input."""
+            self._idle = [_Runner(self._graph)]
         except (KeyError, RuntimeError, ValueError) as error:
             raise InputError(model.path, "the network in the model file is damaged") from error
-
-    @property
-    def _runner(self) -> "_Runner":
-        return _RUNNERS.get(self) or _RUNNERS.setdefault(self, _Runner(self._graph))
+        self.input_px = self._idle[0].input_px
+        """The height of its input."""
 
     def __call__(self, image: Floats) -> list[Floats]:
         """Run on one float32 image of the graph's own shape: (height, width, channels)."""
-        return [output.ravel() for output in self._runner.run(image[None])]
+        return [output.ravel() for output in self.run_batch(image[None])]
 
     def run_batch(self, images: Floats) -> list[Floats]:
         """For a graph that takes any number of images. A new number costs a tenth of a ms."""
-        return self._runner.run(images)
+        try:
+            runner = self._idle.pop()
+        except IndexError:
+            runner = _Runner(self._graph)
+        outputs = runner.run(images)
+        self._idle.append(runner)
+        return outputs
 
 
-class _Runner(threading.local):
-    """Is set up anew for each thread that uses it."""
+class _Runner:
+    """For one thread at a time. It takes up to 10 MB, so another is made only when all are busy."""
 
     def __init__(self, graph: bytes) -> None:
         self._interpreter = Interpreter(model_content=graph, num_threads=1)

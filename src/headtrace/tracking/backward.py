@@ -26,7 +26,7 @@ class Timed(Protocol):
 Frame = TypeVar("Frame", bound=Timed)
 
 _HISTORY_S = 2.0
-_HISTORY_PIXELS, _DECODER_FRAMES = 22 * 1920 * 1080, 6
+_HISTORY_PIXELS, _DECODER_FRAMES = 32 * 1920 * 1080, 8
 """The frames that are held share this many pixels with those that the decoder needs."""
 
 
@@ -35,8 +35,9 @@ def follow_both_ways(
 ) -> Iterator[tuple[Frame, FrameResult]]:
     """Each frame with its faces, held back for as long as a later one may add to them."""
     history: deque[tuple[Frame, FrameResult]] = deque()
+    reach_s = 0.0
     for frame in frames:
-        step = tracker.follow(frame.picture, frame.time_s or 0.0)
+        step = tracker.follow(frame.picture, frame.time_s or 0.0, reach_s=reach_s)
         for tracklet in step.tracklets[len(step.tracklets) - step.detected :]:
             _follow_back(tracklet, tracker.landmarker, history)
         for tracklet in step.tracklets:
@@ -47,6 +48,7 @@ def follow_both_ways(
         while history and (
             len(history) > most - _DECODER_FRAMES or step.time_s - history[0][1].time_s > _HISTORY_S
         ):
+            reach_s = step.time_s - history[0][1].time_s
             yield history.popleft()
         del frame  # before the next is decoded
     yield from history

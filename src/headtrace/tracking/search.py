@@ -18,6 +18,8 @@ PERIOD_S = 0.4
 _WHOLE_PERIOD_S = 1.0
 _MAX_BACKOFF = 8
 """The most times in a row that a view is skipped while nothing in it changes."""
+_FRUITLESS = 5
+"""After so many searches in a row have found nobody new, a tile's changes are taken for scenery."""
 _CELLS = 40
 _CHANGED = 0.06
 _HEAD_SIDES = 1.1
@@ -36,6 +38,8 @@ class _ScheduledView:
     """Its coarse grey cells at the last search."""
     backoff: int = 1
     skipped: int = 0
+    fruitless: int = 0
+    """How often in a row it has been due and changed, since anyone last arrived."""
 
 
 @dataclass
@@ -73,15 +77,26 @@ class Search:
         if time_s - self._whole_s > _WHOLE_PERIOD_S:
             self._size_px = 0, 0
 
-    def routine_views(self, picture: Picture, time_s: float, followed: list[Region]) -> list[View]:
-        """The views that are due: in most frames, none."""
+    def note_arrival(self) -> None:
+        for entry in self._schedule:
+            entry.fruitless = 0
+
+    def routine_views(
+        self, picture: Picture, time_s: float, followed: list[Region], reach_s: float
+    ) -> list[View]:
+        """The views that are due: in most frames, none.
+
+        Where a new face can be followed back for two periods, a tile of moving scenery is searched
+        in every second one. The first view, which shows the large faces, is never put off.
+        """
         if time_s < self._due_s or self._size_px != (picture.width_px, picture.height_px):
             return []
         views = []
         for entry in self._schedule:
             if time_s >= entry.due_s:
                 entry.due_s += PERIOD_S * (1 + (time_s - entry.due_s) // PERIOD_S)
-                if _needs_search(entry, picture, followed):
+                may_wait = reach_s > 2 * PERIOD_S - 0.01 and entry is not self._schedule[0]
+                if _needs_search(entry, picture, followed, may_wait):
                     views.append(entry.view)
         self._due_s = min(entry.due_s for entry in self._schedule)
         return views
@@ -108,15 +123,20 @@ def new_candidates(found: Detections, followed: list[Region]) -> Detections:
     return found[(found.scores > _MIN_SCORE) & ~is_known.any(axis=-1)]
 
 
-def _needs_search(entry: _ScheduledView, picture: Picture, followed: list[Region]) -> bool:
+def _needs_search(
+    entry: _ScheduledView, picture: Picture, followed: list[Region], may_wait: bool
+) -> bool:
+    if may_wait and entry.fruitless >= _FRUITLESS and not entry.skipped:
+        entry.skipped = 1
+        return False
     cells = picture.crop_grey(entry.view.region, _CELLS)
     if entry.searched is None or _has_changed(cells, entry.searched, _heads(entry.view, followed)):
-        entry.backoff = 1
+        entry.backoff, entry.fruitless = 1, entry.fruitless + 1
     elif entry.skipped < entry.backoff:
-        entry.skipped += 1
+        entry.skipped, entry.fruitless = entry.skipped + 1, 0
         return False
     else:
-        entry.backoff = min(2 * entry.backoff, _MAX_BACKOFF)
+        entry.backoff, entry.fruitless = min(2 * entry.backoff, _MAX_BACKOFF), 0
     entry.searched, entry.skipped = cells, 0
     return True
 

@@ -8,9 +8,9 @@ from itertools import combinations, count
 
 import numpy as np
 
-from headtrace.detection.search import detect_in, merged, suppress_overlaps
+from headtrace.detection.search import merged, suppress_overlaps
 from headtrace.errors import UsageError
-from headtrace.faces import Detections, Detector, Landmarker, Landmarks, pool_for
+from headtrace.faces import Detections, Detector, Landmarker, Landmarks, View, pool_for
 from headtrace.geometry.overlap import same_place
 from headtrace.geometry.regions import Region, as_list, sides_px
 from headtrace.media.picture import Picture
@@ -66,15 +66,20 @@ class FaceTracker:
         self._time_s = 0.0
         self._owes_search = False
 
-    def follow(self, picture: Picture, time_s: float, search_later: bool = False) -> FrameResult:
-        """With `search_later`, it leaves new faces to `search`, as long as it follows any."""
+    def follow(
+        self, picture: Picture, time_s: float, search_later: bool = False, reach_s: float = 0
+    ) -> FrameResult:
+        """With `search_later`, it leaves new faces to `search`, as long as it follows any.
+
+        `reach_s` is how far back the caller can follow a new face.
+        """
         if not math.isfinite(time_s):
             raise UsageError(f"a frame's time must be a number of seconds, not {time_s}")
         self._time_s += self._step_to(time_s)
         self._given_s = time_s
         self._owes_search = search_later and bool(self.active)
         # Another core searches while the followed faces are measured.
-        routine = None if self._owes_search else self._start_routine_search(picture)
+        routine = None if self._owes_search else self._start_routine_search(picture, reach_s)
         crops = [tracklet.last.predict(self._time_s) for tracklet in self.active]
         found = self._continue(picture, self._runner.measure(picture, crops))
         newcomers = None if self._owes_search else self._find_newcomers(picture, routine)
@@ -88,15 +93,20 @@ class FaceTracker:
         """The search that `follow` has put off, if it has."""
         if self._owes_search:
             self._owes_search = False
-            if newcomers := self._find_newcomers(picture, self._start_routine_search(picture)):
+            if newcomers := self._find_newcomers(picture, self._start_routine_search(picture, 0)):
                 self._admit(picture, newcomers)
 
-    def _start_routine_search(self, picture: Picture) -> Job[Detections] | None:
-        views = self._search.routine_views(picture, self._time_s, self._regions())
-        search = partial(detect_in, picture, self._detector, views)
+    def _start_routine_search(self, picture: Picture, reach_s: float) -> Job[Detections] | None:
+        views = self._search.routine_views(picture, self._time_s, self._regions(), reach_s)
+        search = partial(self._detect, picture, views)
         return pool_for(self._detector).submit(search) if views else None
 
+    def _detect(self, picture: Picture, views: list[View]) -> Detections:
+        """In turn: other threads have work enough, and each would load a copy of the detector."""
+        return merged([self._detector.detect(picture, view) for view in views])
+
     def _admit(self, picture: Picture, newcomers: Landmarks) -> None:
+        self._search.note_arrival()
         tracklets = [
             self._begin(picture, newcomers, row, TrackState(region, self._time_s))
             for row, region in enumerate(as_list(regions_of(newcomers)))
@@ -177,7 +187,7 @@ class FaceTracker:
         """Faces that are not being followed, if this is a frame in which to search."""
         followed = self._regions()
         views = self._search.urgent_views(picture, self._time_s, followed)
-        parts = [detect_in(picture, self._detector, views)] if views else []
+        parts = [self._detect(picture, views)] if views else []
         parts += [routine.result()] if routine else []
         if not parts:
             return None

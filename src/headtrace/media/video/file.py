@@ -77,6 +77,7 @@ class VideoFile:
             time_s = self._clock.time_s(timestamp, decoded.key_frame)
             yield Frame(count, time_s, layout.picture(decoded), partial(layout.rgb, decoded))
             count += 1
+            del decoded  # so that the decoder can use its buffer for the next
         fault = "cut off" if self._is_cut_off else "damaged"
         if count == 0:
             raise InputError(self.path, f"the video is {fault}: no frame of it can be decoded")
@@ -99,7 +100,8 @@ class VideoFile:
                     self._is_damaged |= self._first_key is not None
                     continue
                 self._is_damaged |= any(frame.is_corrupt for frame in frames)
-                yield from frames
+                while frames:
+                    yield frames.pop(0)
         except av.FFmpegError:
             self._is_damaged = True
 

@@ -15,6 +15,8 @@ class Prefetcher(Generic[Item]):
 
     def __init__(self, items: Iterator[Item], count: int) -> None:
         self._items, self._count, self._pool = items, count, thread_pool()
+        self._burst = max(count // 6, 1)
+        """Fetched by one job. Small frames decode faster in a run, with fewer wake-ups."""
         self._ready: deque[Item | BaseException] = deque()
         self._job: Job[None] | None = None
         self._has_ended = False
@@ -23,7 +25,7 @@ class Prefetcher(Generic[Item]):
 
     def __iter__(self) -> Iterator[Item]:
         while True:
-            while (job := self._schedule()) and not self._ready:
+            while not self._ready and (job := self._schedule(is_needed=True)):
                 job.result()
             if not self._ready or isinstance(item := self._ready.popleft(), StopIteration):
                 return
@@ -42,9 +44,10 @@ class Prefetcher(Generic[Item]):
             self._ready.clear()
         return True
 
-    def _schedule(self) -> Job[None] | None:
+    def _schedule(self, is_needed: bool = False) -> Job[None] | None:
         with self._scheduling:
-            if not (self._job or self._has_ended) and len(self._ready) < self._count:
+            has_room = len(self._ready) + self._burst <= max(self._count, is_needed)
+            if has_room and not (self._job or self._has_ended):
                 # The source is sequential, so it gets priority once the buffer runs low.
                 is_low = 2 * len(self._ready) <= self._count
                 self._job = self._pool.submit(self._produce, "high" if is_low else "low")
@@ -54,8 +57,9 @@ class Prefetcher(Generic[Item]):
         with self._producing:
             try:
                 self._producer = threading.get_ident()
-                if not self._has_ended:
-                    self._ready.append(next(self._items))
+                for _ in range(self._burst):
+                    if not self._has_ended:
+                        self._ready.append(next(self._items))
             except BaseException as end:
                 self._ready.append(end)
                 self._has_ended = True

@@ -23,7 +23,8 @@ from headtrace.threads import thread_pool
 __all__ = ["Frame", "PartialVideoError", "Video"]
 
 _FRAMES_AHEAD = 48
-_PIXELS_AHEAD = 6 * 1920 * 1080
+_PIXELS_AHEAD = 5 * 1920 * 1080
+"""With the frame in use. At 4K that leaves none, but the decoder's own threads work ahead."""
 
 
 class Video:
@@ -56,7 +57,7 @@ class Video:
             """When the first frame is shown, counted from the start of the earliest stream."""
             self.expected_frames = reader.expected_frames
             """The header's frame count, for a progress bar: it may be wrong."""
-            count = min(max(_PIXELS_AHEAD // (self.width_px * self.height_px), 1), _FRAMES_AHEAD)
+            count = min(_PIXELS_AHEAD // (self.width_px * self.height_px) - 1, _FRAMES_AHEAD)
             self._prefetcher = Prefetcher(frames, count)
             self._frames = chain(iter([first]), self._prefetcher)  # a list would keep its frame
             self._resources = stack.pop_all()
