@@ -48,10 +48,10 @@ def test_an_error_comes_in_its_turn_and_nothing_runs_after_it(pool):
 
 def test_shared_calls_are_all_made_before_it_returns(pool):
     done = []
-    pool.share([lambda n=n: time.sleep(n % 3 / 1000) or done.append(n) for n in range(20)])
+    pool.share(lambda n: time.sleep(n % 3 / 1000) or done.append(n), 20)
     assert sorted(done) == list(range(20))
     with pytest.raises(ZeroDivisionError):
-        pool.share([list, lambda: 1 / 0])
+        pool.share(lambda n: 1 / (n - 1), 2)
 
 
 def test_a_caller_that_waits_does_the_next_job_meanwhile():

@@ -10,7 +10,7 @@ import threading
 import warnings
 import weakref
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -103,11 +103,11 @@ class ThreadPool:
             for job in reversed(jobs):
                 job.cancel()
 
-    def share(self, calls: Sequence[Callable[[], None]]) -> None:
-        """Make all these short calls. Threads that have nothing else to do take the last ones."""
-        jobs = [self.submit(call, "low") for call in calls[:0:-1]]
-        for call in calls[:1]:
-            call()
+    def share(self, function: Callable[[int], None], count: int) -> None:
+        """Make a short call for each number below `count`. Idle threads take the last ones."""
+        jobs = [self.submit(partial(function, n), "low") for n in range(count - 1, 0, -1)]
+        if count:
+            function(0)
         for job in reversed(jobs):
             job.finish()
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from operator import index
 
 import numpy as np
@@ -74,36 +73,31 @@ class ConvNet:
         Pixels go from 0 to 1. `mirror` averages with the output for the mirror image. A network
         with further inputs takes them as float32 (n, further_inputs), and has no mirror rule.
         """
-        count, images = len(images), np.asarray(images, np.float32)
-        if mirror and count:
-            both = self._run(np.concatenate([images, images[:, :, ::-1]]), None)
-            mirrored = both[count:, self._mirror_order] * self._mirror_signs
-            vectors: Floats = (both[:count] + mirrored) / 2
-        else:
-            vectors = self._run(images, further)
-        return {name: np.ascontiguousarray(vectors[:, part]) for name, part in self._slices.items()}
-
-    def _run(self, images: Floats, further: Floats | None) -> Floats:
         # The compiled loop checks no bounds.
         if (0 if further is None else further.shape[1]) != self._further_inputs:
             raise ValueError("the network takes another number of further inputs")
-        count = len(images)
+        count, stacked = len(images), np.asarray(images, np.float32)
         vectors, parts = np.empty((count, len(self._mirror_order))), math.ceil(count / self._batch)
-        slices = [slice(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
-        calls = [partial(self._run_part, images, further, vectors, rows) for rows in slices]
-        thread_pool().share(calls)
-        return vectors
 
-    def _run_part(
-        self, images: Floats, further: Floats | None, vectors: Floats, rows: slice
-    ) -> None:
-        images = np.ascontiguousarray(images[rows])
+        def run_part(part: int) -> None:
+            rows = slice(count * part // parts, count * (part + 1) // parts)
+            some = self._run(stacked[rows], None if further is None else further[rows])
+            if mirror:
+                mirrored = self._run(stacked[rows, :, ::-1], None)
+                some = (some + mirrored[:, self._mirror_order] * self._mirror_signs) / 2
+            vectors[rows] = some
+
+        thread_pool().share(run_part, parts)
+        return {name: np.ascontiguousarray(vectors[:, part]) for name, part in self._slices.items()}
+
+    def _run(self, images: Floats, further: Floats | None) -> Floats:
+        images = np.ascontiguousarray(images)
         if self._variance_floor is not None:
             images = _standardised(images, self._variance_floor)
         features = self._trunk.run_batch(images)[0].reshape(len(images), -1)
         if further is not None:
-            features = np.concatenate((features, further[rows]), axis=1)
-        _read_out(features, *self._hidden, *self._readout, vectors[rows])
+            features = np.concatenate((features, further), axis=1)
+        return _read_out(features, *self._hidden, *self._readout)
 
 
 def check_network(model: ModelFile) -> list[Head]:
@@ -168,19 +162,16 @@ def _standardised(images: Floats, variance_floor: float) -> Floats:
 
 @compiled
 def _read_out(
-    features: Floats,
-    hidden_weights: Floats,
-    hidden_bias: Floats,
-    weights: Floats,
-    bias: Floats,
-    vectors: Floats,
-) -> None:
+    features: Floats, hidden_weights: Floats, hidden_bias: Floats, weights: Floats, bias: Floats
+) -> Floats:
+    vectors = np.empty((len(features), len(bias)), np.float32)
     for row in range(len(features)):
         hidden = _dense(features[row], hidden_weights, hidden_bias)
         for i in range(len(hidden)):
             hidden[i] = max(hidden[i], np.float32(0))
         for i, value in enumerate(_dense(hidden, weights, bias)):
             vectors[row, i] = value
+    return vectors
 
 
 @compiled
