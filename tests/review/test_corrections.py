@@ -26,6 +26,19 @@ def test_looking_writes_nothing_and_a_change_leaves_the_pose_table_alone(table):
     assert table.read_bytes() == before
 
 
+def test_a_recording_is_opened_by_the_end_of_its_path(video, tmp_path):
+    for number, source in enumerate(["day1/p01.mp4", "day1/p02.mp4", "day2/p02.mp4"]):
+        table = track(two_people(), video, tmp_path / f"{number}.csv", source)
+        table.with_suffix(".json").unlink()  # or the three would be known as one video
+    review = Review(tmp_path)
+    assert review.open("p01.mp4") is review.open("P01") is review.open(0)
+    assert review.open("day2/p02") is review.open(2)
+    with pytest.raises(UsageError, match=r"day1/p02\.mp4.*day2/p02\.mp4; give more"):
+        review.open("p02.mp4")
+    with pytest.raises(UsageError, match="no recording"):
+        review.open("01.mp4")
+
+
 def test_analyze_uses_what_was_decided_and_the_file_keeps_what_was_detected(table):
     review = Review(table)
     recording = review.open()

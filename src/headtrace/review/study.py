@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from headtrace.analysis.design.sources import goes_by
 from headtrace.analysis.settings import SettingKeywords, Settings
 from headtrace.analysis.study import Study
 from headtrace.errors import InputError, UsageError
@@ -21,6 +22,7 @@ from headtrace.review.recordings import Recording, find_recordings, origins, tab
 from headtrace.studies.inputs import NamedTable, Source, read_sources
 from headtrace.studies.outputs import REVIEW_RECORD
 from headtrace.studies.result import Analysis
+from headtrace.text import listing
 
 _KEPT_OPEN = 3
 
@@ -57,7 +59,7 @@ class Review:
         self._lock, self._reading = threading.RLock(), threading.Lock()
 
     def open(self, recording: Recording | str | int = 0) -> Corrections:
-        """By name or number. After a new tracking, its corrections are carried over to that."""
+        """By the end of its path, or by number. Its corrections follow a new tracking."""
         recording = self.recording(recording)
         if found := self._opened(recording):
             return found
@@ -149,7 +151,13 @@ class Review:
         for number, recording in enumerate(self.recordings):
             if given in (recording, number, recording.name):
                 return recording
-        raise UsageError(f"the study has no recording {given!r}")
+        fitting = [r for r in self.recordings if isinstance(given, str) and goes_by(r.name, given)]
+        if len(fitting) > 1:
+            names = listing([recording.name for recording in fitting])
+            raise UsageError(f"{given!r} fits {names}; give more of its path")
+        if not fitting:
+            raise UsageError(f"the study has no recording {given!r}")
+        return fitting[0]
 
     def _opened(self, recording: Recording) -> Corrections | None:
         with self._lock:

@@ -96,6 +96,11 @@ def covariates_in(further: pd.DataFrame, ignored: Container[str] = ()) -> list[d
     return [{n: v for n, v in zip(names, row, strict=True) if v} for row in rows]
 
 
+def goes_by(source: str, name: str) -> bool:
+    """Whether a row with this name would be for that recording."""
+    return _key(name) in _endings(source)
+
+
 def _parts(path: str) -> tuple[str, ...]:
     """The parts of a path, normalised for slashes, letter case and Unicode form."""
     return PureWindowsPath(unicodedata.normalize("NFKC", path.casefold())).parts
