@@ -51,6 +51,13 @@ def test_a_study_opens_with_what_to_check_and_names_the_role_that_leads(tmp_path
     assert f"{GROUP} (8)" in texts
 
 
+@pytest.mark.parametrize(("seconds", "is_tested"), [(7, False), (12, True)])
+def test_the_report_says_when_synchrony_has_no_test(tmp_path, seconds, is_tested):
+    analyze(recording(0).query("time_s < @seconds"), tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert ("go by p" in page, "could not be tested" in page) == (is_tested, not is_tested)
+
+
 def test_the_interval_is_students():
     values = np.array([1.0, 2, 4, 8])
     mean, half = mean_and_interval(values)

@@ -46,7 +46,7 @@ def _root(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Head pose, landmarks and 3D face shape from video and photos."""
+    """Head pose, gaze, expression, landmarks and 3D face shape from video and photos."""
 
 
 def _tune_process() -> None:

@@ -31,7 +31,7 @@ Fov = Annotated[
 ]
 FocalPx = Annotated[float | None, Option(metavar="F", help="The camera's focal length in pixels.")]
 Calibration = Annotated[
-    Path | None, Option(metavar="FILE", help="An OpenCV calibration: YAML, XML or JSON.")
+    Path | None, Option(metavar="FILE", help="A calibration from OpenCV, ROS or Kalibr.")
 ]
 Landmarks = Annotated[
     bool,

@@ -141,7 +141,7 @@ class _Tables:
             parts += [_table(analysis.synchrony_study, synchrony.STUDY), element("h3", "Each pair")]
         return [
             *parts,
-            element("p", synchrony.EXPLANATION),
+            element("p", synchrony.explanation(analysis.synchrony)),
             self._shown(analysis.synchrony, self._who | other | synchrony.PAIRS),
             synchrony.lag_plots(analysis.synchrony_lags, sources, figures),
         ]

@@ -6,18 +6,12 @@ import pandas as pd
 
 from headtrace.analysis.design.segments import WHOLE
 from headtrace.analysis.settings import Settings
-from headtrace.analysis.synchrony.surrogates import ALPHA, SURROGATES
+from headtrace.analysis.synchrony.surrogates import ALPHA, LEAST_S, SURROGATES
 from headtrace.analysis.synchrony.windows import largest_lag_s
 from headtrace.reports.page import COLOURS, plotting
 from headtrace.studies.report.figures import Figures, short
 from headtrace.studies.result import Analysis
 
-EXPLANATION = (
-    "The correlation between two heads' speeds. At a positive lag the other face follows. Some lag "
-    "is always the best, so go by p, which compares it with the same people's movements in another "
-    "order. A leader is named only where a second test shows one. In the plots, a curve rises "
-    f"above the grey band of chance if p is under {ALPHA:g}."
-)
 PAIRS = {
     "other_face_id": ("Other face", "{}"),
     "other_person": ("Other person", "{}"),
@@ -40,6 +34,21 @@ STUDY = {
 }
 
 _COLUMNS, _MOST_PLOTS = 3, 6
+
+
+def explanation(pairs: pd.DataFrame) -> str:
+    text = "The correlation between two heads' speeds."
+    if pairs["p_value"].isna().all():
+        return (
+            f"{text} It could not be tested against chance, which takes {LEAST_S:g} s in which "
+            "both are seen moving, so draw no conclusion from it."
+        )
+    return (
+        f"{text} At a positive lag the other face follows. Some lag is always the best, so go by "
+        "p, which compares it with the same people's movements in another order. A leader is named "
+        "only where a second test shows one. In the plots, a curve rises above the grey band of "
+        f"chance if p is under {ALPHA:g}."
+    )
 
 
 def lag_plots(lags: pd.DataFrame, sources: list[str], figures: Figures) -> str:
