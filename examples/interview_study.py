@@ -20,6 +20,5 @@ for failure in tracked.failures:
 study = headtrace.analyze(results / "poses", results, segments=questions).study
 answers = study[(study["segment"] != "all") & (study["coverage"] >= 0.8)]
 
-
 measures = ["rotation_rms_deg", "rotation_velocity_rms_deg_s", "nod_per_min"]
 print(answers.groupby("segment")[measures].mean().round(1).to_string())

@@ -58,6 +58,15 @@ def test_the_report_says_when_synchrony_has_no_test(tmp_path, seconds, is_tested
     assert ("go by p" in page, "could not be tested" in page) == (is_tested, not is_tested)
 
 
+def test_the_methods_name_the_lowest_frequency_that_any_face_kept(tmp_path):
+    rates = {"a": 30, "b": 14.4, "c": 14, "d": 12, "e": 10}
+    tables = [poses(times(3, fps), noise_deg=0.1, source=name) for name, fps in rates.items()]
+    notes = analyze(tables, tmp_path).notes
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "up to 6.5 Hz, or as little as 4.5 Hz" in page
+    assert [note[0] for note in notes if "Hz is kept" in note] == ["c", "d", "e"]
+
+
 def test_the_interval_is_students():
     values = np.array([1.0, 2, 4, 8])
     mean, half = mean_and_interval(values)

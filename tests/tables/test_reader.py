@@ -84,6 +84,12 @@ def test_what_cannot_be_read_safely_is_refused_with_its_cause(table_of, text, ca
         table_of(text, required=["yaw_deg"])
 
 
+def test_a_video_in_place_of_its_table_is_sent_to_track(tmp_path):
+    (video := tmp_path / "a.MP4").write_bytes(bytes(range(256)))
+    with pytest.raises(InputError, match=r"a\.MP4: is a video.*headtrace track"):
+        read_pose_table(video)
+
+
 def test_a_table_past_the_limit_is_refused(table_of, monkeypatch):
     monkeypatch.setattr(reader, "MAX_TABLE_BYTES", 10)
     with pytest.raises(InputError, match="at most"):

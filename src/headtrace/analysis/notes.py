@@ -32,7 +32,7 @@ def notes_on(scene: Scene, tracks: list[Track], settings: Settings) -> list[str]
         ),
         *note(
             f"At this frame rate, only movement up to {keep_hz:.2g} Hz is kept",
-            [track for track in tracks if track.motion.keep_hz < settings.keep_hz],
+            [t for t in tracks if round(t.motion.keep_hz, 1) < round(settings.keep_hz, 1)],
         ),
         *note(
             f"Gestures need movement up to {LEAST_KEPT_HZ:g} Hz, and were not looked for",

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection
+from pathlib import Path
 
 import pandas as pd
 
 from headtrace.errors import InputError
 from headtrace.files import AnyPath, check_input
+from headtrace.media.discovery import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from headtrace.tables.csv_reader import TEXT_COLUMNS, Thin, read_csv_or_excel
 from headtrace.tables.header import Recognise, plain_name
 from headtrace.tables.numbers import as_numbers
@@ -68,6 +70,8 @@ def _read(
     """The table, and its decimal mark."""
     if check_input(path) > MAX_TABLE_BYTES:
         raise InputError(path, f"a table may be at most {MAX_TABLE_BYTES >> 30} GB")
+    if Path(path).suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES:
+        raise InputError(path, "is a video or a photo, not a table; `headtrace track` makes one")
     if is_parquet(path):
         from headtrace.tables.parquet_reader import read_parquet  # PyArrow is slow to import
 

@@ -13,13 +13,12 @@ from headtrace.tables.record import Record
 def methods(analysis: Analysis, settings: Settings) -> str:
     trackers = " and ".join(dict.fromkeys(map(_tracker, analysis.record["inputs"])))
     detected, zero = _detected_kinds(analysis), _neutral(settings)
-    kept = "/".join(f"{hz:.2g}" for hz in sorted(set(analysis.quality["kept_hz"].dropna()))[-3:])
     sentences = [
         f"Head pose was estimated with {trackers} and analysed with headtrace "
         f"{analysis.record['headtrace']}. Rotations were expressed relative to {zero} "
         "and decomposed into yaw, pitch and roll, in that order. They were low-pass filtered "
         "without lag, on the frames' own timestamps, by a penalised spline that retains movement "
-        f"up to {kept or settings.keep_hz} Hz. Gaps longer than {settings.max_gap_s:g} s were not "
+        f"up to {_kept(analysis, settings)}. Gaps longer than {settings.max_gap_s:g} s were not "
         "bridged, and single frames with an impossible acceleration were left out. "
         "RMS displacement was taken about the mean of each segment."
     ]
@@ -76,6 +75,12 @@ def methods(analysis: Analysis, settings: Settings) -> str:
     if settings.driver:
         sentences.append(_driver(settings))
     return " ".join(sentences)
+
+
+def _kept(analysis: Analysis, settings: Settings) -> str:
+    kept_hz = analysis.quality["kept_hz"].dropna().tolist() or [settings.keep_hz]
+    least, most = f"{min(kept_hz):.2g} Hz", f"{max(kept_hz):.2g} Hz"
+    return most if least == most else f"{most}, or as little as {least} at lower frame rates"
 
 
 def _detected_kinds(analysis: Analysis) -> set[str]:
