@@ -24,6 +24,7 @@ from headtrace.training.net.labels import Labels, decode, labels_from_crop, regi
 from headtrace.training.net.networks import Student, Teacher  # noqa: E402
 from headtrace.training.net.trainer import FaceTrainer  # noqa: E402
 from headtrace.training.nn import loop, sampling  # noqa: E402
+from headtrace.training.nn.networks import Layer  # noqa: E402
 
 CPU = torch.device("cpu")
 RECIPE = """
@@ -37,6 +38,7 @@ twins = 2
 pool = [20, 40]
 blinks = 0.5
 pairs = 2
+spoiled = 2
 """
 
 
@@ -167,6 +169,35 @@ def test_rendered_points_agree_with_their_rotation_however_they_are_cropped(fold
     labels = labels.rows(labels.presence == 1)
     across = torch.nn.functional.normalize(labels.points[:, 45] - labels.points[:, 36])
     assert (across * labels.rotation[..., 0]).sum(1).min() > np.cos(np.radians(12))
+
+
+def test_views_of_a_face_are_compared_in_the_axes_of_its_head(folder, trained):
+    """A network that is always off by one turn about the head's own x axis is consistent."""
+    renders, pairs = (
+        Buffer.of(Examples(**np.load(next((folder / "work").glob(f"renders-*/{name}.npz")))), CPU)
+        for name in ("0", "pairs-0")
+    )
+    stage = Stage(1, 1e-3, 12, 0, 0, twins=4, pool=(9, 9), pairs=6, spoiled=8)
+    torch.manual_seed(0)
+    _, labels, weights = FaceTrainer(trained, trained, stage, renders, [], pairs).draw_batch()
+
+    def losses_when_off(error):
+        predicted = labels._replace(rotation=error(labels.rotation.nan_to_num()))
+        batch = heads.Batch(predicted, labels, weights, heads.Views(4 + 6, 8))
+        return [heads.LOSSES[n].terms(weights, batch).max() for n in ("steadiness", "robustness")]
+
+    nod, turn = torch.tensor(from_yaw_pitch_roll_deg([[0, 9, 0], [9, 0, 0]])).float()
+    assert max(losses_when_off(lambda rotation: rotation @ nod)) < 1e-3
+    assert losses_when_off(lambda rotation: nod @ rotation)[0] > 0.01
+    # A constant error to one side is not, since the mirror image has it to the other.
+    assert losses_when_off(lambda rotation: rotation @ turn)[1] > 0.1
+
+
+def test_a_layer_gives_the_same_with_its_normalisation_folded_in():
+    layer, maps = Layer(3, 5, 3, 2), [torch.randn(9, 3, 8, 8)]
+    layer(maps)  # so that it has statistics
+    expected = layer.eval().norm(layer.conv(maps[0])).relu()
+    assert torch.allclose(layer(maps), expected, atol=1e-5)
 
 
 def test_mirroring_labels_twice_changes_nothing():

@@ -24,6 +24,8 @@ FIELD_MM = 290.0
 """How much an image shows, across the middle of a face of average size."""
 
 _IMAGES_PER_PERSON = 3  # a person costs as much to make as an image
+_TURNED_SHARE = 0.4
+_MOST_DEG = np.array([100, 70, 60])
 
 
 @dataclass(frozen=True)
@@ -69,16 +71,21 @@ def training_images(
 def expression_pairs(
     heads: Sequence[HeadModel], backgrounds: Sequence[Path], size_px: int, seed: Sequence[int]
 ) -> Iterator[TrainingImage]:
-    """Each image is followed by one that differs from it in the expression alone."""
+    """Each image is followed by one of the same scene, with another expression.
+
+    In some the head has also turned, as it does between two frames or two cameras.
+    """
     rng = np.random.default_rng(seed)
     while True:
         person = draw_person(rng, heads[int(rng.integers(len(heads)))])
         angles_deg = draw_angles_deg(rng) * rng.uniform(0.2, 1)
         background, scene = draw_background(rng, backgrounds, size_px), rng.integers(2**63)
-        for actions in ({}, draw_movement(rng)):
-            yield _render_image(
-                np.random.default_rng(scene), person, angles_deg, background, actions
-            )
+        views = [(angles_deg, {}), (angles_deg, draw_movement(rng))]
+        if rng.random() < _TURNED_SHARE:
+            turned_deg = np.clip(angles_deg + rng.normal(0, (30, 12, 6)), -_MOST_DEG, _MOST_DEG)
+            views = [(angles_deg, draw_expression(rng)), (turned_deg, draw_expression(rng))]
+        for seen_deg, actions in views:
+            yield _render_image(np.random.default_rng(scene), person, seen_deg, background, actions)
 
 
 def animal_image(rng: np.random.Generator, backgrounds: Sequence[Path], size_px: int) -> Bytes:
@@ -98,7 +105,7 @@ def draw_angles_deg(rng: np.random.Generator) -> Floats:
         pitch, roll = rng.uniform(-70, 70), rng.normal(0, 20)
     else:
         pitch, roll = rng.normal(-2, 14), rng.normal(0, 9)
-    return np.clip([yaw, pitch, roll], (-100, -70, -60), (100, 70, 60))
+    return np.clip([yaw, pitch, roll], -_MOST_DEG, _MOST_DEG)
 
 
 def draw_background(rng: np.random.Generator, photos: Sequence[Path], size_px: int) -> Bytes:

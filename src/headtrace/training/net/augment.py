@@ -5,9 +5,10 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from headtrace.training.net.data.examples import LOWER_FACE_POINTS
-from headtrace.training.net.labels import Labels, labels_to_crop
+from headtrace.training.net.labels import Labels, labels_to_crop, mirror_where
 from headtrace.training.nn import sampling
-from headtrace.training.nn.augment import noisy_and_compressed
+from headtrace.training.nn.augment import defocused, noisy_and_compressed, underexposed
+from headtrace.training.nn.occluders import draw_occluders
 from headtrace.training.nn.random import BatchRandom
 from headtrace.training.nn.sampling import constant, moved, pixel_centres, sample, sampling_grid
 
@@ -74,12 +75,32 @@ def occluded(crops: Tensor, labels: Labels) -> tuple[Tensor, Labels]:
     plain = random.uniform(-0.1, 1.05) + random.normal(0.06, crops.shape[1])
     patch = sampling.backgrounds_from(crops)
     patch = patch.lerp(plain.clamp(0, 1), random.uniform(0, 1.6).clamp(max=1))
-    hidden = sample(cover, points[:, None]).flatten(1)
-    lower = hidden[:, constant(LOWER_FACE_POINTS, crops.device)].mean(1, keepdim=True)
+    return crops.lerp(patch, cover), _behind(labels, cover)
+
+
+def spoiled(crops: Tensor, labels: Labels) -> tuple[Tensor, Labels]:
+    """Put each crop behind a hand or an object, out of focus or in the dark. Mirror every other."""
+    random = BatchRandom(crops)
+    kind = random.uniform()
+    pixels, opacity = draw_occluders(crops)
+    opacity = opacity * (kind < 0.6)
+    smear = random.uniform(0, 1, 2).where(random.bernoulli(0.3), 1)
+    sigmas = random.uniform(0.006, 0.035) * smear * ((kind > 0.55) & (kind < 0.85))
+    gains = (random.uniform(-2.6, -0.5) * (kind > 0.8)).exp()
+    crops = underexposed(defocused(crops.lerp(pixels, opacity), sigmas), gains)
+    # To call these faces would teach that a smudge is one.
+    presence = labels.presence.masked_fill(labels.presence > 0, torch.nan)
+    labels = _behind(labels, opacity)._replace(presence=presence)
+    return mirror_where(crops, labels, torch.arange(len(crops), device=crops.device) % 2 == 1)
+
+
+def _behind(labels: Labels, cover: Tensor) -> Labels:
+    hidden = sample(cover, labels.points[:, None, :, :2].nan_to_num()).flatten(1)
+    lower = hidden[:, constant(LOWER_FACE_POINTS, cover.device)].mean(1, keepdim=True)
     eyes_hidden = hidden[:, 36:48].mean(1, keepdim=True) > 0.4
     glasses = labels.accessories[:, :2].masked_fill(eyes_hidden, torch.nan)
     covered = labels.accessories[:, 2:].maximum((4 * lower - 1.5).clamp(0, 1))
-    return crops.lerp(patch, cover), labels._replace(
+    return labels._replace(
         visible=labels.visible * (1 - hidden), accessories=torch.cat([glasses, covered], 1)
     )
 

@@ -13,6 +13,7 @@ from headtrace.training.net.labels import (
     regions_of,
 )
 from headtrace.training.nn import sampling
+from headtrace.training.nn.augment import in_channels, recoloured
 from headtrace.training.nn.random import BatchRandom
 from headtrace.training.nn.sampling import as_floats, constant, moved, sample, sampling_grid
 
@@ -73,8 +74,10 @@ class Buffer:
         self.neighbours = torch.cat(closest)
 
 
-def draw_crops(buffer: Buffer, count: int, filler: Tensor | None = None) -> tuple[Tensor, Labels]:
-    """RGB crops and their labels. For photos, `filler` holds renders to fill what lies beyond them.
+def draw_crops(
+    buffer: Buffer, count: int, filler: Tensor | None = None, channels: int = 3
+) -> tuple[Tensor, Labels]:
+    """Crops and their labels. For photos, `filler` holds renders to fill what lies beyond them.
 
     Photos of a buffer with neighbours are warped and blended with them, to make new faces. That
     would falsify labels, so such a buffer must be unlabelled.
@@ -91,7 +94,7 @@ def draw_crops(buffer: Buffer, count: int, filler: Tensor | None = None) -> tupl
         within = within + warp.permute(0, 2, 3, 1)
     squares = moved(crop_regions(buffer.regions[rows]), offsets)
     grid = sampling_grid(squares, within)
-    crops = sample(as_floats(buffer.images[rows]), grid)
+    crops = sample(_pixels(buffer, rows, channels), grid)
 
     # Many photos end just beyond the face. Renders are cut alike, so that the edge is no cue.
     tight = random.uniform(0.24, 0.42, 4).flatten(1) * constant((-1, -1, 1, 1), device)
@@ -111,7 +114,7 @@ def draw_crops(buffer: Buffer, count: int, filler: Tensor | None = None) -> tupl
     return mirror_where(crops, nothing.where(is_negative, labels), random.bernoulli(0.5).flatten())
 
 
-def draw_pairs(buffer: Buffer, count: int) -> tuple[Tensor, Labels]:
+def draw_pairs(buffer: Buffer, count: int, channels: int) -> tuple[Tensor, Labels]:
     """From a buffer of pairs: `count` first images, then their second ones under the same crops."""
     firsts = buffer.draw(count) // 2 * 2
     rows, random = torch.cat([firsts, firsts + 1]), BatchRandom(firsts)
@@ -120,9 +123,15 @@ def draw_pairs(buffer: Buffer, count: int) -> tuple[Tensor, Labels]:
         crop_regions(buffer.regions[rows]), random.jitter(0.02, 0.04, 0.05).repeat(2, 1)
     )
     grid = sampling_grid(squares, sampling.pixel_centres(CROP_PX, rows.device))
-    crops = sample(as_floats(buffer.images[rows]), grid)
+    crops = sample(in_channels(as_floats(buffer.images[rows]), channels), grid)
     labels = labels_to_crop(buffer.labels.rows(rows), squares)
     return mirror_where(crops, labels, random.bernoulli(0.5).flatten().repeat(2))
+
+
+def _pixels(buffer: Buffer, rows: Tensor, channels: int) -> Tensor:
+    """Where no network needs colour it goes at once, which saves two thirds of the work."""
+    rgb = as_floats(buffer.images[rows])
+    return rgb if channels == 3 else recoloured(rgb, channels)
 
 
 def _draw_offsets(random: BatchRandom) -> tuple[Tensor, Tensor]:
@@ -151,7 +160,7 @@ def _blend_with_neighbours(
     x, y = offsets[:, :1], offsets[:, 1:2]
     shift = torch.cat([x * turn.cos() - y * turn.sin(), x * turn.sin() + y * turn.cos()], 1)
     grid = sampling_grid(moved(other_squares, torch.cat([shift, offsets[:, 2:]], 1)), within)
-    other = sample(as_floats(buffer.images[others]), grid)
+    other = sample(_pixels(buffer, others, crops.shape[1]), grid)
     inside = (30 * _depth_inside(buffer.bounds[others][:, None, None], grid)).clamp(0, 1)[:, None]
     share = (0.4 + 0.6 * random.smooth_noise(CROP_PX, 3)).clamp(0, 1) * random.bernoulli(0.4)
     middle = slice(CROP_PX // 3, -CROP_PX // 3)

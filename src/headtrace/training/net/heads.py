@@ -36,11 +36,20 @@ HEADS = (
 )
 
 
-class Batch:
-    """Predictions beside their labels. The last `twins` rows are second views of the first."""
+class Views(NamedTuple):
+    """Which rows of a batch show a face again."""
 
-    def __init__(self, predicted: Labels, labels: Labels, weights: Tensor, twins: int) -> None:
-        self.predicted, self.weights, self.twins = predicted, weights[:, None], twins
+    twins: int
+    """The last so many rows are second views of the first."""
+    spoiled: int
+    """So many rows before those are spoiled views of the rows before them."""
+
+
+class Batch:
+    """Predictions beside their labels."""
+
+    def __init__(self, predicted: Labels, labels: Labels, weights: Tensor, views: Views) -> None:
+        self.predicted, self.weights, self.views = predicted, weights[:, None], views
         self.known = Labels(*(column.isfinite() for column in labels))
         self.truth = Labels(*(column.nan_to_num() for column in labels))
         self.has_rotation = self.known.rotation[:, 0, :1]
@@ -75,10 +84,22 @@ def _error(log_error: Tensor, b: Batch) -> Tensor:
 
 def _consistency(axes: Tensor, b: Batch) -> Tensor:
     """Two views of one face should have the same error, in head axes."""
-    if b.twins == 0:
+    if (count := b.views.twins) == 0:
         return axes.new_zeros(1)
     errors = b.truth.rotation.mT @ b.predicted.rotation
-    return _angle_rad(errors[: b.twins] - errors[-b.twins :]) * b.has_rotation[: b.twins]
+    return _angle_rad(errors[:count] - errors[-count:]) * b.has_rotation[:count]
+
+
+def _robustness(axes: Tensor, b: Batch) -> Tensor:
+    """A spoiled view should have the error of the clear one, which is not drawn toward it."""
+    if b.views.spoiled == 0:
+        return axes.new_zeros(1)
+    end = len(axes) - b.views.twins
+    rows = slice(end - 2 * b.views.spoiled, end)
+    clear, spoiled = (b.truth.rotation.mT @ b.predicted.rotation)[rows].chunk(2)
+    clear, flip = clear.detach().clone(), constant((-1, 1, 1), axes.device)
+    clear[1::2] *= flip * flip[:, None]  # as `augment.spoiled` mirrors them
+    return _angle_rad(spoiled - clear) * b.has_rotation[rows].chunk(2)[0]
 
 
 class Loss(NamedTuple):
@@ -101,11 +122,12 @@ LOSSES = {
     "presence": Loss("presence", 1, lambda x, b: b.cross_entropy(x, "presence")),
     "error": Loss("log_error", 0.3, _error),
     "steadiness": Loss("axes", 6, _consistency),
+    "robustness": Loss("axes", 4, _robustness),
 }
 
 
-def losses(outputs: Mapping[str, Tensor], labels: Labels, weights: Tensor, twins: int) -> Tensor:
-    batch = Batch(decode(outputs), labels, weights, twins)
+def losses(outputs: Mapping[str, Tensor], labels: Labels, weights: Tensor, views: Views) -> Tensor:
+    batch = Batch(decode(outputs), labels, weights, views)
     return torch.stack([loss.terms(outputs[loss.head], batch).mean() for loss in LOSSES.values()])
 
 

@@ -28,20 +28,25 @@ class Stage:
     """Renders in each batch that are shown with two expressions, and must give one pose."""
     frozen_layers: int = 0
     """How many of the student's first layers are frozen. They cost the most time."""
+    spoiled: int = 0
+    """Crops that are shown again covered, blurred or dark, and must give the same pose."""
+    steadiness: float = 1.0
+    """A factor on the loss of the twins and the pairs."""
 
     def __post_init__(self) -> None:
         first, last = self.pool
         counts = self.steps, self.renders, self.labelled, self.unlabelled, self.twins, first, last
-        if not all(
-            type(count) is int and count >= 0 for count in (*counts, self.pairs, self.frozen_layers)
-        ):
+        further = self.pairs, self.frozen_layers, self.spoiled
+        if not all(type(count) is int and count >= 0 for count in (*counts, *further)):
             raise ValueError("counts must be whole numbers, and not negative")
         if min(self.steps, self.renders - 1, first) < 1 or not 0 < self.learning_rate < 1:
             raise ValueError("a stage needs steps, two renders, a pool and a learning rate")
         if not 0 <= self.blinks <= 1:
             raise ValueError("blinks is a share, from 0 to 1")
-        if first > last or self.twins > self.renders:
-            raise ValueError("a pool cannot shrink, and twins cannot outnumber renders")
+        if not 0 <= self.steadiness <= 100:
+            raise ValueError("steadiness is a factor from 0 to 100")
+        if first > last or max(self.twins, self.spoiled) > self.renders:
+            raise ValueError("a pool cannot shrink, nor twins or spoiled crops outnumber renders")
 
 
 @dataclass(frozen=True)
@@ -53,12 +58,14 @@ class Recipe:
     """Leave out this share of the unlabelled photos, by their names, for testing."""
     compile: bool = False
     """Whether a GPU run is long enough to repay `torch.compile`."""
+    mixed_precision: bool = False
+    """Use bfloat16 on a processor: faster on one that has it, and far slower on others."""
 
     def __post_init__(self) -> None:
         if type(self.hold_out_one_in) is not int or self.hold_out_one_in < 0:
             raise ValueError("hold_out_one_in must be a whole number, and not negative")
-        if type(self.compile) is not bool:
-            raise ValueError("compile must be true or false")
+        if type(self.compile) is not bool or type(self.mixed_precision) is not bool:
+            raise ValueError("compile and mixed_precision must be true or false")
 
 
 def read_recipe(name_or_path: str | Path) -> Recipe:

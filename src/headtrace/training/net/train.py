@@ -25,7 +25,7 @@ from headtrace.training.net.recipe import Recipe, Stage
 from headtrace.training.net.trainer import FaceTrainer, Source, label_and_align
 from headtrace.training.nn.networks import Network
 
-_USES_PER_PAIR = 6
+_USES_PER_PAIR = 10
 _MIN_PRESENCE = 0.2  # the detector, which chose the crops, is sometimes wrong
 
 
@@ -141,6 +141,7 @@ class Run:
     ) -> None:
         for each in (network, teacher):
             each.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            each.mixed_precision = self.recipe.mixed_precision
             if self.recipe.compile and self.device.type == "cuda":
                 each.compile_features()
         pairs = self._pairs if stage.pairs else None

@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn.functional import interpolate
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from headtrace.training.net.augment import as_video_frames, blinking, occluded
+from headtrace.training.net.augment import as_video_frames, blinking, occluded, spoiled
 from headtrace.training.net.crops import CROP_PX, Buffer, draw_crops, draw_pairs
-from headtrace.training.net.heads import LOSSES, losses
+from headtrace.training.net.heads import LOSSES, Views, losses
 from headtrace.training.net.labels import Labels, crop_regions, decode, labels_from_crop, regions_of
 from headtrace.training.net.recipe import Stage
 from headtrace.training.nn.augment import in_channels, recoloured, relit_and_blurred
@@ -20,6 +20,7 @@ from headtrace.training.nn.sampling import as_floats, pixel_centres, sample, sam
 
 _MAX_DISAGREEMENT = 0.12  # between rotation matrices: 5 degrees
 _LARGE_BATCH = 128
+_SPOILED_WEIGHT = 0.5
 _LABELLING_BATCH = 32
 _CONFIDENT_RAD = 0.06  # a pseudo-label with a larger expected error gets less weight
 
@@ -42,7 +43,9 @@ class FaceTrainer(Trainer):
         pairs: Buffer | None = None,
         mean_teacher: bool = False,
     ) -> None:
-        super().__init__(network, {name: loss.weight for name, loss in LOSSES.items()})
+        weights = {name: loss.weight for name, loss in LOSSES.items()}
+        weights["steadiness"] *= stage.steadiness
+        super().__init__(network, weights)
         # Small batches would only add noise to the statistics of batch normalisation.
         network.train(stage.renders + sum(source.per_batch for source in photos) >= _LARGE_BATCH)
         self.teacher = self.checkpointed["teacher"] = teacher.eval()
@@ -52,7 +55,8 @@ class FaceTrainer(Trainer):
 
     def batch_losses(self) -> Tensor:
         frames, labels, weights = self.draw_batch()
-        return losses(self.network(frames), labels, weights, self._stage.twins + self._stage.pairs)
+        views = Views(self._stage.twins + self._stage.pairs, self._stage.spoiled)
+        return losses(self.network(frames), labels, weights, views)
 
     def step(self) -> None:
         super().step()
@@ -62,29 +66,39 @@ class FaceTrainer(Trainer):
 
     @torch.no_grad()
     def draw_batch(self) -> tuple[Tensor, Labels, Tensor]:
-        crops, labels = draw_crops(self._renders, self._stage.renders)
+        stage, channels = self._stage, max(self.network.channels, self.teacher.channels)
+        crops, labels = draw_crops(self._renders, stage.renders, channels=channels)
         weights = torch.ones_like(labels.presence)
         if self._photos:
             drawn = [
-                draw_crops(*source, _repeated(crops, source.per_batch)) for source in self._photos
+                draw_crops(*source, _repeated(crops, source.per_batch), channels)
+                for source in self._photos
             ]
             photos = torch.cat([photo for photo, _ in drawn])
             completed, confidence = self._completed(
                 photos, Labels.cat([given for _, given in drawn])
             )
-            if self._stage.blinks:
-                photos, completed = blinking(photos, completed, self._stage.blinks)
+            if stage.blinks:
+                photos, completed = blinking(photos, completed, stage.blinks)
             crops, labels = torch.cat([photos, crops]), Labels.cat([completed, labels])
             weights = torch.cat([confidence, weights])
-        crops, labels = occluded(recoloured(crops, self.network.channels), labels)
+        if channels == 3:
+            crops = recoloured(crops, self.network.channels)
+        crops, labels = occluded(crops, labels)
         crops = relit_and_blurred(crops)
         order = torch.rand_like(weights).argsort()
-        rows = torch.cat([order, order[: self._stage.twins]])
+        if stage.spoiled:
+            clear = order[-stage.spoiled :]
+            order = torch.cat([order, len(crops) + torch.arange(len(clear), device=clear.device)])
+            worse, known = spoiled(crops[clear], labels.rows(clear))
+            crops, labels = torch.cat([crops, worse]), Labels.cat([labels, known])
+            weights = torch.cat([weights, _SPOILED_WEIGHT * weights[clear]])
+        rows = torch.cat([order, order[: stage.twins]])
         if self._pairs:
-            paired, known = draw_pairs(self._pairs, self._stage.pairs)
+            paired, known = draw_pairs(self._pairs, stage.pairs, self.network.channels)
             firsts, seconds = (len(crops) + torch.arange(len(paired), device=rows.device)).chunk(2)
-            rows = torch.cat([firsts, order, seconds, order[: self._stage.twins]])
-            crops = torch.cat([crops, in_channels(paired, self.network.channels)])
+            rows = torch.cat([firsts, order, seconds, order[: stage.twins]])
+            crops = torch.cat([crops, paired])
             labels, weights = Labels.cat([labels, known]), torch.cat([weights, known.presence])
         frames, labels = as_video_frames(crops[rows], labels.rows(rows), self.network.input_px)
         return frames, labels, weights[rows]
@@ -119,7 +133,7 @@ def label_and_align(teacher: Network, buffer: Buffer, passes: int = 3) -> Labels
     parts = [Labels.unknown(0, buffer.images.device)]
     for start in range(0, len(buffer), _LABELLING_BATCH):
         rows = slice(start, start + _LABELLING_BATCH)
-        images = as_floats(buffer.images[rows])
+        images = in_channels(as_floats(buffer.images[rows]), teacher.channels)
         for _ in range(passes):
             squares = crop_regions(buffer.regions[rows])
             crops = sample(images, sampling_grid(squares, within))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import conv2d
 from torch.optim import Optimizer
 
 from headtrace.assets.convnet import check_network
@@ -52,6 +53,8 @@ class Network(nn.Module):
     channels: int
     hidden: nn.Linear
     readout: Readout
+    mixed_precision = False
+    """Whether the trunk runs in bfloat16 on a processor too, as it does on a GPU."""
 
     def features(self, images: Tensor) -> Tensor:
         raise NotImplementedError
@@ -70,7 +73,8 @@ class Network(nn.Module):
         self.features = torch.compile(self.features, dynamic=False)  # type: ignore[method-assign]
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        with torch.autocast("cuda", torch.bfloat16, enabled=images.is_cuda, cache_enabled=False):
+        is_mixed = images.is_cuda or self.mixed_precision
+        with torch.autocast(images.device.type, torch.bfloat16, is_mixed, cache_enabled=False):
             features = self.features(images)
         # Half precision in the last layers would show as jitter.
         return self.readout.by_head(self.hidden(features.float()).relu())
@@ -91,16 +95,24 @@ class Layer(nn.Module):
         self.stride, self.relu, self.skip = stride, relu, skip
 
     def forward(self, maps: list[Tensor]) -> Tensor:
-        x = self.norm(self._convolved(maps[-1]))
+        x, norm = maps[-1], self.norm
+        if self.training:
+            x = norm(self._convolved(x, self.conv.weight))
+        else:  # with fixed statistics it folds into the convolution, which saves a pass each way
+            assert norm.running_var is not None and norm.running_mean is not None
+            gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
+            kernel = self.conv.weight * gain[:, None, None, None]
+            x = self._convolved(x, kernel, norm.bias - gain * norm.running_mean)
         x = x.relu() if self.relu else x
         return x + maps[-self.skip] if self.skip else x
 
-    def _convolved(self, x: Tensor) -> Tensor:
+    def _convolved(self, x: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
+        settings = self.stride, self.conv.padding, 1, self.conv.groups
         if x.is_cuda or self.conv.groups == 1 or self.conv.kernel_size[0] <= 3:
-            return self.conv(x)
+            return conv2d(x, kernel, bias, *settings)
         # On a processor, this kind's gradient takes ten times as long in bfloat16.
         with torch.autocast("cpu", enabled=False):
-            return self.conv(x.float()).to(x.dtype)
+            return conv2d(x.float(), kernel, bias, *settings).to(x.dtype)
 
 
 @dataclass(frozen=True)

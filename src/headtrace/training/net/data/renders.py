@@ -37,7 +37,7 @@ class Renders:
         return cached(calls, jobs)
 
     def pairs(self, count: int, jobs: int) -> Examples:
-        """About `count` pairs of consecutive images that differ in the expression alone."""
+        """About `count` pairs of consecutive images, each of one person in one scene."""
         shards = range(-(-2 * count // SHARD_SIZE))
         calls = [(self.folder / f"pairs-{i}.npz", self._render_pairs, i) for i in shards]
         return Examples.concatenate([Examples.blank(0), *cached(calls, jobs)])
