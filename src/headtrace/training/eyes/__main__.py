@@ -16,8 +16,8 @@ parser.add_argument(
 )
 parser.add_argument("output", type=Path, help="the model file to write")
 parser.add_argument("work", type=Path, help="a folder for examples and checkpoints")
-parser.add_argument("--renders", type=int, default=16000)
-parser.add_argument("--steps", type=int, nargs=2, default=(4500, 3000), help="of each stage")
+parser.add_argument("--renders", type=int, default=32000)
+parser.add_argument("--steps", type=int, nargs=2, default=(14000, 10000), help="of each stage")
 parser.add_argument("--seed", type=int, default=0)
 options = vars(parser.parse_args())
 if min(options["renders"], *options["steps"]) < 1 or options["seed"] < 0:

@@ -1,4 +1,4 @@
-"""Labels for real eyes: lids from Google's Face Landmarker, and gaze from Intel's network."""
+"""Labels for real eyes: lids from Google's Face Landmarker and ours, gaze from Intel's network."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +21,9 @@ _LIDS = np.array([  # of the left eye, then the right: the upper edge, then the 
 # fmt: on
 _EYE_SPAN_MM = 90.0
 _SHUT_MM, _OPEN_MM, _PLAINLY_OPEN_MM = 2.0, 3.2, 5.0
-_BOWED_RAD, _MOST_TURN_RAD = np.radians(-17), np.radians(62)
+_READS_SHUT, _READS_OPEN = 0.25, 0.6
+_BOWED_RAD, _READING_RAD, _MOST_TURN_RAD = np.radians([-17, -25, 62])
+_LEAST_OPENING = 0.6
 _MOST_DISAGREEMENT_RAD = np.radians(11)
 _GAINS = np.array([1, 1.3])  # the teacher reads pitch short, as Pointing'04 shows
 _SHRINK = 0.7  # how far toward the lens a reading on the ridge is moved
@@ -63,7 +65,7 @@ def labelled(eyes: np.ndarray, teaching: Teaching, groups: pd.Series) -> np.ndar
     is_seen = (dark_glasses < 0.2) & (visibility > 0.75)
     is_hidden = (dark_glasses > 0.85) | (visibility < 0.15)
     rows["seen"] = np.select([is_seen, is_hidden], [1, 0], np.nan)
-    openness = _openness(teaching, eyes["head"][..., 1], groups)
+    openness = _openness(teaching, eyes, groups)
     rows["openness"] = np.where(is_seen, openness, np.nan)
     is_readable = is_seen.any(axis=1) & ~(teaching.gaps_mm.max(axis=1) < _SHUT_MM)
     gaze = _gaze(eyes["readings"][:, 0], eyes["head"][:, 0], is_readable)
@@ -71,16 +73,25 @@ def labelled(eyes: np.ndarray, teaching: Teaching, groups: pd.Series) -> np.ndar
     return rows
 
 
-def _openness(teaching: Teaching, head_up_rad: Floats, groups: pd.Series) -> Floats:
-    """As the renders have it. A narrow gap may be a blink, a laugh or a look down, or unknown."""
+def _openness(teaching: Teaching, eyes: np.ndarray, groups: pd.Series) -> Floats:
+    """As the renders have it. A narrow gap may be a blink, a laugh or a look down, or unknown.
+
+    Face Landmarker takes heavy lashes for a gap, and a blurred eye for a shut one. So our
+    landmarker, which reads the whole face, must agree. It alone reads the faces in profile.
+    """
     gaps_mm, is_smiling = teaching.gaps_mm, teaching.smile[:, None] > 0.3
     # Against the usual gap in the person's group, or narrow eyes would be taught as half closed.
     usual_mm = pd.Series(gaps_mm.mean(axis=1)).groupby(groups.to_numpy()).transform("median")
-    opening = np.sqrt(gaps_mm / usual_mm.to_numpy()[:, None]).clip(0.6, 1.15)
-    has_cause = is_smiling | (head_up_rad < _BOWED_RAD)
+    opening = np.sqrt(gaps_mm / usual_mm.to_numpy()[:, None]).clip(_LEAST_OPENING, 1.15)
+    has_cause = is_smiling | (eyes["head"][..., 1] < _BOWED_RAD)
+    ours = eyes["openness"]
     is_open = gaps_mm > np.where(has_cause, _SHUT_MM + 0.6, _OPEN_MM)
-    is_shut = (gaps_mm.mean(axis=1, keepdims=True) < _SHUT_MM) & (teaching.blinks > 0.55)
-    return np.select([is_open, is_shut & ~has_cause], [opening, 0.05 * gaps_mm], np.nan)
+    is_open &= (ours > _READS_OPEN) | (gaps_mm > _PLAINLY_OPEN_MM)
+    is_shut = (ours < _READS_SHUT) & ~(gaps_mm > _OPEN_MM) & ~(teaching.blinks < 0.45) & ~has_cause
+    is_ours = is_shut | (np.isnan(gaps_mm) & (ours > 0.8))
+    # Seen from above, lowered lids hide the gap. Far more of these people read than sleep.
+    is_reading = eyes["head"][..., 1] < _READING_RAD
+    return np.select([is_open, is_ours, is_reading], [opening, ours, _LEAST_OPENING], np.nan)
 
 
 def _gaze(readings: Floats, head: Floats, is_readable: Bools) -> Floats:

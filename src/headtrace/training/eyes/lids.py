@@ -9,6 +9,7 @@ from headtrace.training.nn.random import BatchRandom
 from headtrace.training.nn.sampling import pixel_centres, sample
 
 _SIDE_MM = 59.0
+_MADE_UP_SHARE = 0.3
 
 
 def with_lids_lowered(images: np.ndarray, lids: Floats, closure: Floats) -> np.ndarray:
@@ -40,11 +41,17 @@ def with_lids_lowered(images: np.ndarray, lids: Floats, closure: Floats) -> np.n
     skin = torch.nn.functional.avg_pool2d(skin, (1, 7), 1, (0, 3), count_include_pad=False)
     bulge = (torch.pi * ((y - top) / (edge - lashes / 2 - top)).clamp(0, 1)).sin().clamp(min=0)
     smoothing = bulge**0.7 * within.sqrt() * share * random.uniform(0.4, 1.2).clamp(max=1)
-    lid = lid.lerp(skin * random.uniform(0.8, 1.15), smoothing)
+    is_made_up = random.bernoulli(_MADE_UP_SHARE)
+    tone = random.uniform(0.5, 1.5).where(is_made_up, random.uniform(0.8, 1.25))
+    lid = lid.lerp(skin * tone, smoothing)
     closed = lid.lerp(patches, ((y - edge) * _SIDE_MM / 1.2 + 0.3).clamp(0, 1))
     # Lowered lashes hang in front of the lid's edge, and cast a shadow.
-    fringe = (-(((y - edge - mm(0, 1)) / mm(0.7, 3)) ** 2)).exp() * within.sqrt()
-    closed = closed * (1 - fringe * share * random.uniform(0.1, 0.75))
+    length = mm(1.5, 4.5).where(is_made_up, mm(0.7, 3))
+    past = (y - edge - length * random.uniform(0, 0.6)) / length
+    tufts = 1 + 0.5 * random.uniform() * torch.randn(len(patches), 1, 1, patches.shape[-1])
+    fringe = (-((past * tufts.where(past > 0, 1)) ** 2)).exp() * within.sqrt()
+    darkness = random.uniform(0.6, 1.5).where(is_made_up, random.uniform(0.1, 0.75))
+    closed = closed * (1 - (fringe * share * darkness).clamp(max=0.9))
     return (255 * closed[:, 0].clamp(0, 1)).round().byte().numpy()
 
 

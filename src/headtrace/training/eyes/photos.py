@@ -25,11 +25,13 @@ REAL_EYE = np.dtype(
         ("elsewhere", np.uint8, (PATCH_PX, PATCH_PX)),
         ("head", np.float32, 2),
         ("readings", np.float32, (4, 2)),
+        ("openness", np.float32),
         ("visibility", np.float32),
         ("accessories", np.float32, 3),
     ]
 )
-"""`elsewhere` shows another part of the face, and `readings` are the teacher's swings."""
+"""`elsewhere` shows another part of the face, `readings` are the teacher's swings, and the last
+three are the landmarker's."""
 
 _SHARD = 2000
 _LIDS = np.array([[43, 44, 46, 47], [37, 38, 40, 41]])
@@ -56,7 +58,7 @@ def _eyes_of(photo: int, path: Path, landmarker: Landmarker, teacher: Teacher) -
     _, _, side_px, turn_rad = regions_of(face)[0]
     side_px *= MARGIN * CROP_PER_REGION
     rows = np.empty(2, REAL_EYE)
-    rows["photo"], rows["accessories"] = photo, face.accessories
+    rows["photo"], rows["openness"], rows["accessories"] = photo, face.eye_open, face.accessories
     rows["square"] = [
         (*at, side_px, turn_rad) for at in IBUG_68.eye_centres(face.points_px[0])[::-1]
     ]

@@ -25,7 +25,7 @@ class Stage:
     blinks: float = 0.0
     """The share of real faces whose eyes are made to close."""
     pairs: int = 0
-    """Renders in each batch that are shown with two expressions, and must give one pose."""
+    """Rendered people in each batch who are shown twice, and must give the same error."""
     frozen_layers: int = 0
     """How many of the student's first layers are frozen. They cost the most time."""
     spoiled: int = 0
