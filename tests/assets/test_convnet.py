@@ -1,9 +1,11 @@
 """The runtime of our own networks, on small ones made here, and the migration of format 1."""
 
+import gc
 import json
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 
 from headtrace.assets.convnet import ConvNet
 from headtrace.assets.model_file import bundled_path, read_model, write_model
@@ -111,9 +113,10 @@ def test_other_kinds_of_format_1_read_unchanged(tmp_path, name):
     np.testing.assert_equal(old.arrays, model.arrays)
 
 
-def test_a_network_that_was_unloaded_gives_the_same_outputs(tmp_path):
+def test_unloading_frees_the_interpreters_and_changes_no_output(tmp_path):
     network = ConvNet(colour_model(tmp_path / "m.npz"), 3, {})
     image = np.random.default_rng(1).random((8, 8, 3), np.float32)
     before = network.predict([image])["eyes"]
     unload_networks()
+    assert not any(type(each) is Interpreter for each in gc.get_objects())
     assert np.array_equal(network.predict([image])["eyes"], before)

@@ -5,7 +5,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from weakref import WeakKeyDictionary
+from weakref import WeakSet
 
 from ai_edge_litert.interpreter import Interpreter
 
@@ -15,12 +15,13 @@ from headtrace.errors import InputError
 
 _GREETING = b"INFO: Created TensorFlow Lite XNNPACK delegate"
 _STANDARD_ERROR = threading.Lock()
-_RUNNERS: WeakKeyDictionary["Network", "_Runner"] = WeakKeyDictionary()
+_NETWORKS: WeakSet["Network"] = WeakSet()
 
 
 def unload_networks() -> None:
-    """Free the memory that every thread holds to run them. Each loads again when it is used."""
-    _RUNNERS.clear()
+    """Free the memory that it takes to run them. Each loads again when it is used."""
+    for network in list(_NETWORKS):
+        network.unload()
 
 
 class Network:
@@ -34,6 +35,10 @@ class Network:
             raise InputError(model.path, "the network in the model file is damaged") from error
         self.input_px = self._idle[0].input_px
         """The height of its input."""
+        _NETWORKS.add(self)
+
+    def unload(self) -> None:
+        self._idle.clear()
 
     def __call__(self, image: Floats) -> list[Floats]:
         """Run on one float32 image of the graph's own shape: (height, width, channels)."""
