@@ -107,7 +107,7 @@ class Layer(nn.Module):
         return x + maps[-self.skip] if self.skip else x
 
     def _convolved(self, x: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
-        settings = self.stride, self.conv.padding, 1, self.conv.groups
+        settings = self.stride, (kernel.shape[-1] - 1) // 2, 1, self.conv.groups
         if x.is_cuda or self.conv.groups == 1 or self.conv.kernel_size[0] <= 3:
             return conv2d(x, kernel, bias, *settings)
         # On a processor, this kind's gradient takes ten times as long in bfloat16.
