@@ -71,7 +71,6 @@ def test_reading_and_squinting_eyes_are_open():
         assert reading.gaze_pitch_deg < reading.pitch_deg - 10
 
 
-@pytest.mark.xfail(reason="a look far down reads short where the lower lid hides the iris")
 def test_a_look_down_by_45_degrees_reads_as_over_30():
     for subject in SUBJECTS:
         reading = face_in(photograph(person(subject).figure({}, (0, -35)), (0, -10, 0)).image)

@@ -1,6 +1,7 @@
 """Training the eye network, with stand-ins for the teachers. These need PyTorch."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from heads import person, photograph
 from PIL import Image
@@ -13,6 +14,7 @@ torch = pytest.importorskip("torch")
 
 from headtrace.training.eyes import labels, trainer  # noqa: E402
 from headtrace.training.eyes.lids import with_lids_lowered  # noqa: E402
+from headtrace.training.eyes.photos import REAL_EYE  # noqa: E402
 from headtrace.training.eyes.run import train_eyes  # noqa: E402
 
 
@@ -45,7 +47,8 @@ def test_the_recipe_gives_a_model_that_the_runtime_loads(tmp_path, monkeypatch):
     assert np.isfinite(values).all()
 
 
-def test_a_lowered_lid_covers_the_eyeball_and_leaves_the_cheek():
+def test_a_lowered_lid_covers_the_eyeball_and_leaves_the_cheek(monkeypatch):
+    monkeypatch.setattr("headtrace.training.eyes.lids._MADE_UP_SHARE", 0)  # such lashes hide more
     x = np.linspace(-0.25, 0.25, 9)
     lids = np.array([[np.c_[x, sign * 0.09 * (1 - (x / 0.25) ** 2)] for sign in (-1, 1)]] * 2)
     images = np.full((2, 56, 56), 150, np.uint8)
@@ -55,6 +58,25 @@ def test_a_lowered_lid_covers_the_eyeball_and_leaves_the_cheek():
     assert shut.max() < 200 < half[31, 28]
     assert half[25, 28] < 200
     assert (shut[42:] == 150).all()
+
+
+@pytest.mark.parametrize(
+    ("gap_mm", "blink", "ours", "pitch_deg", "expected"),
+    [
+        (8, 0.0, 1.0, 0, 1.0),
+        (1.5, 0.7, 0.05, 0, 0.05),
+        (3.5, 0.4, 0.05, 0, np.nan),  # heavy lashes
+        (1.5, 0.7, 0.9, 0, np.nan),  # blur
+        (1.5, 0.7, 0.05, -35, 0.6),  # a reader
+        (np.nan, np.nan, 0.9, 0, 0.9),  # a profile
+    ],
+)
+def test_lids_are_labelled_where_the_teachers_agree(gap_mm, blink, ours, pitch_deg, expected):
+    eyes = np.zeros((1, 2), REAL_EYE)
+    eyes["openness"], eyes["head"][..., 1], eyes["visibility"] = ours, np.radians(pitch_deg), 1
+    teaching = labels.Teaching(None, np.full((1, 2), gap_mm), np.full((1, 2), blink), np.zeros(1))
+    openness = labels.labelled(eyes, teaching, pd.Series(["any"]))["openness"]
+    assert openness[0] == pytest.approx([expected] * 2, nan_ok=True)
 
 
 def test_the_teachers_bias_is_found_from_those_who_look_into_the_lens():
