@@ -111,6 +111,13 @@ def test_training_goes_on_from_the_network_it_is_given(folder, trained):
     assert 0 < (weights(further) - weights(trained)).abs().max() < 0.02
 
 
+def test_a_share_of_the_starting_weights_is_kept(folder, trained):
+    (recipe := folder / "mixed.toml").write_text(f"start_share = 0.25\n{RECIPE}")
+    mixed, start = train(folder, "mixed.npz", recipe=recipe), Student.read(bundled_path("net"))
+    moves = weights(trained) - weights(start), weights(mixed) - weights(start)
+    assert (moves[0] @ moves[1] / (moves[0] @ moves[0])).item() == pytest.approx(0.75, abs=0.02)
+
+
 def test_tuning_adds_a_head_that_the_file_lacks(folder, trained, portrait, monkeypatch):
     smile = heads.ScaledHead("smile", 1)
     monkeypatch.setattr(networks, "HEADS", (smile, *heads.HEADS))

@@ -60,12 +60,16 @@ class Recipe:
     """Whether a GPU run is long enough to repay `torch.compile`."""
     mixed_precision: bool = False
     """Use bfloat16 on a processor: faster on one that has it, and far slower on others."""
+    start_share: float = 0.0
+    """The starting weights' share in the result, which keeps what a short run would forget."""
 
     def __post_init__(self) -> None:
         if type(self.hold_out_one_in) is not int or self.hold_out_one_in < 0:
             raise ValueError("hold_out_one_in must be a whole number, and not negative")
         if type(self.compile) is not bool or type(self.mixed_precision) is not bool:
             raise ValueError("compile and mixed_precision must be true or false")
+        if not 0 <= self.start_share < 1 or (self.start_share and self.teacher):
+            raise ValueError("start_share is from 0 to under 1, for a recipe with no teacher")
 
 
 def read_recipe(name_or_path: str | Path) -> Recipe:

@@ -115,7 +115,11 @@ class Run:
         sources = self._sources(stage, labelled, photos[is_face.cpu().numpy()])
         if is_face.any() and stage.unlabelled:
             sources[-1].buffer.find_neighbours(predicted.rotation[is_face])
+        start = copy.deepcopy(student.state_dict())
         self._fit(student, teacher, stage, sources, name)
+        for key, values in student.state_dict().items():
+            if values.is_floating_point():
+                values.copy_(start[key].to(self.device).lerp(values, 1 - self.recipe.start_share))
 
     def _aligned(self, teacher: Network, examples: Examples) -> tuple[Examples, Labels]:
         """The examples with the regions that tracking would give them, and the teacher's labels."""
