@@ -28,33 +28,37 @@ class Evidence:
 
     def confirms(self, swing: Swing) -> bool:
         """Blur, a passing hand, a blink and a syllable all shift a tracker's angles."""
-        if np.isnan(lever_mm_deg := self.lever_mm_deg(swing)):
+        lever_mm_deg, swelling_mm_deg = self._levers_mm_deg(swing)
+        if np.isnan(lever_mm_deg):
             return swing.size_deg > _CROSSTALK_DEG or not self._follows_face(swing)
         if swing.size_deg < LARGEST_ERROR_DEG:
-            return lever_mm_deg >= LEAST_LEVER_MM_DEG
+            # Under blur a face seems to swell, and its place is then no surer than its edge.
+            return lever_mm_deg - abs(swelling_mm_deg) >= LEAST_LEVER_MM_DEG
         # A face that slides across the picture, looking the same, turns with its sight line.
         distance_mm = np.fmax.reduce(self._position_mm[self._rows(swing), 2])
         return not abs(lever_mm_deg / np.radians(distance_mm) + 1) < _SLIDE_TOLERANCE
 
-    def lever_mm_deg(self, swing: Swing) -> float:
-        """How far the face moves with each degree of yaw or pitch; NaN if that is not known."""
+    def _levers_mm_deg(self, swing: Swing) -> tuple[float, float]:
+        """How far the face moves, and its edge swells, with each degree of yaw or pitch; or NaN."""
         rows = self._rows(swing)
         if swing.axis == 2 or rows.start == rows.stop:
-            return np.nan
+            return np.nan, np.nan
         # A turn carries the face along the head's x axis, and a nod along its y axis.
         way = -self._frames.rotations[rows, :2, swing.axis].mean(axis=0)
         if np.linalg.norm(way) < _LEAST_IN_PICTURE:
-            return np.nan
+            return np.nan, np.nan
         carried_mm = self._position_mm[rows, :2] @ way / (way @ way)
-        both = np.stack([self._angles_deg[rows, swing.axis], carried_mm])
-        both = both[:, ~np.isnan(both[1])]
+        edge_mm = np.nan_to_num(_FACE_MM / 2 * np.log(self._position_mm[rows, 2]))
+        series = np.stack([self._angles_deg[rows, swing.axis], carried_mm, edge_mm])
+        series = series[:, ~np.isnan(carried_mm)]
         # Steps of a quarter cycle stand clear of jitter, and of the body's slower movement.
-        lag = max(round(both.shape[1] / swing.cycles / 4), 1)
-        if both.shape[1] < lag + 2:
-            return np.nan
-        steps = both[:, lag:] - both[:, :-lag]
-        turned, carried = steps - steps.mean(axis=1, keepdims=True) * (swing.cycles >= 1)
-        return float(turned @ carried / (turned @ turned + 1e-9))
+        lag = max(round(series.shape[1] / swing.cycles / 4), 1)
+        if series.shape[1] < lag + 2:
+            return np.nan, np.nan
+        steps = series[:, lag:] - series[:, :-lag]
+        turned, *moved = steps - steps.mean(axis=1, keepdims=True) * (swing.cycles >= 1)
+        lever, swelling = np.array(moved) @ turned / (turned @ turned + 1e-9)
+        return lever, swelling
 
     def _rows(self, swing: Swing) -> slice:
         return self._frames.between(swing.start_s, swing.end_s + 1e-6)
