@@ -90,6 +90,13 @@ def test_a_small_nod_must_carry_the_face_with_it(columns):
     assert detect_events(table)["start_s"].tolist() == approx([2], abs=0.1)
 
 
+@pytest.mark.parametrize(("nearer_mm_deg", "expected"), [(1.5, ["nod"]), (20, [])])
+def test_a_face_that_swells_as_under_blur_makes_no_nod(nearer_mm_deg, expected):
+    pitch = wave(T, 4, 2, 2, 3)
+    place = {"x_mm": 0.0, "y_mm": -1.5 * pitch, "z_mm": 600 - nearer_mm_deg * pitch}
+    assert kinds(poses(T, pitch=pitch, **place)) == expected
+
+
 @pytest.mark.parametrize("view_deg", [0, 40, 80])
 def test_a_small_shake_is_found_from_any_side(view_deg):
     yaw = view_deg + wave(T, 6, 2, 2, 3)

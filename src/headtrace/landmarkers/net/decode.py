@@ -34,7 +34,7 @@ REGION_PER_RADIUS = 2.6
 OPENNESS_POINTS = np.array([[43, 44, 46, 47], [37, 38, 40, 41], [51, 62, 66, 57]])
 """The points that must be visible for the left eye, the right eye and the mouth to be measured."""
 
-# These turn the network's expected error into a 90% bound on real photos, as fitted on AFLW2000.
+# These turn the network's expected error into a bound on at least 90% of AFLW2000's errors.
 # The floor is the error that no crop reveals: how a face sits on its skull.
 _ERROR_GAIN, _ERROR_FLOOR_DEG = 4.0, 3.8
 _MAX_ERROR_DEG, _MAX_ERROR_UPSIDE_DOWN_DEG = 16.0, 6.0
