@@ -169,7 +169,7 @@ def test_yaw_rises_and_falls_steadily_or_is_lost(swept_deg):
     assert not (np.diff(swept_deg) * np.sign(np.diff(SWEEP_DEG)) < -1).any()
 
 
-JAW_MISS = pytest.mark.xfail(reason="one of the four people moves by 1.7 degrees; see docs/net.md")
+JAW_MISS = pytest.mark.xfail(reason="one of the four people moves by 1.2 degrees; see docs/net.md")
 
 
 @pytest.mark.parametrize("action", [pytest.param("jawOpen", marks=JAW_MISS), "eyeBlink"])
