@@ -54,6 +54,9 @@ def pointing(tracker: headtrace.Tracker, folder: Path) -> None:
     """Markers within 45 degrees across and 30 up, less each sitting's median offset."""
     dataset = headtrace.read_dataset(folder)
     markers_deg = as_yaw_pitch_roll_deg(dataset.rotations())[:, :2].round()
+    is_down = (markers_deg[:, 1] == -60) & (np.abs(markers_deg[:, 0]) <= 30)
+    down = read(tracker, [dataset.root / source for source in dataset.samples.sources[is_down]])
+    print(f"Pointing'04, looking 60 degrees down: {shares(down).to_dict()}")
     rows = np.flatnonzero((np.abs(markers_deg) <= (45, 30)).all(axis=1))
     paths = [dataset.root / source for source in dataset.samples.sources[rows]]
     sittings = np.array([re.findall(r"\d{3}", path.name)[0] for path in paths])

@@ -63,7 +63,7 @@ def main() -> None:
         results = [measure(path, given.work, landmarker=landmarker) for path in given.portraits]
         jitter, gain, lag_ms = np.transpose(results)
         print(
-            f"| `{landmarker}` | {np.median(jitter):.2f}° | {jitter.max():.2f}° "
+            f"| `{landmarker}` | {np.median(jitter):.3f}° | {jitter.max():.3f}° "
             f"| {np.median(gain):.2f} | {gain.min():.2f} | {np.median(lag_ms):.1f} |"
         )
 

@@ -11,6 +11,8 @@ from headtrace.geometry.gaze import angles_from_axes, axes_from_angles, gaze_err
 from headtrace.geometry.rotations import from_yaw_pitch_roll_deg
 from headtrace.geometry.schemes import FACEMESH_468, Scheme
 from headtrace.landmarkers import load_landmarker
+from headtrace.measures.eyes import Eyes
+from headtrace.media.picture import Picture
 from headtrace.reports.overlay import GAZE_COLOUR, draw_faces
 from headtrace.tables.openface import GAZE_ANGLE_COLUMNS
 
@@ -85,6 +87,14 @@ def test_an_eye_behind_glare_is_open_or_unknown(opacity):
     left, right = face_in(image).landmarks.eye_open
     assert np.isnan(left) or (left > 0.6 and opacity < 255)
     assert right > 0.75
+
+
+def test_a_group_of_frames_may_change_size():
+    image = photograph(person().figure({})).image
+    wide = np.pad(image, ((0, 0), (2 * image.shape[1], 0), (0, 0)))
+    pictures = [Picture.from_rgb(pixels) for pixels in (image, wide)]
+    found = Landmarks.concatenate([headtrace.estimate(picture).landmarks for picture in pictures])
+    assert np.isfinite(Eyes().measure_many(pictures, found)).all()
 
 
 def test_blur_does_not_close_the_eyes():

@@ -44,7 +44,7 @@ class Eyes(StatelessMeasure):
             np.ascontiguousarray(landmarks.points_px[:, _corners(landmarks.scheme)], float),
             np.ascontiguousarray(regions, float),
             np.ascontiguousarray(assumed, float),
-            (pictures[0].width_px, pictures[0].height_px),
+            np.array([(picture.width_px, picture.height_px) for picture in pictures], float),
         )
         shown_in = [pictures[eye // 2] for eye in eyes.tolist()]
         images, is_right = grey_crops(shown_in, squares, self._network.input_px), eyes % 2 == 1
@@ -94,7 +94,7 @@ def _head_rotations(landmarks: Landmarks) -> Floats | None:
 
 @compiled_with_gil
 def _crops(
-    corners_px: Floats, regions: Floats, rotations: Floats, size_px: tuple[int, int]
+    corners_px: Floats, regions: Floats, rotations: Floats, sizes_px: Floats
 ) -> tuple[Ints, Floats, Floats]:
     """For the eyes that may be seen: their numbers, their squares, and the head's swing in each.
 
@@ -105,6 +105,7 @@ def _crops(
     heads = np.empty((most, 2), np.float32)
     for face in range(len(regions)):
         side_px, turn = CROP_PER_REGION * regions[face, 2], regions[face, 3]
+        width_px, height_px = sizes_px[face, 0], sizes_px[face, 1]
         x, y, z = rotations[face, 0, 2], rotations[face, 1, 2], rotations[face, 2, 2]
         per_length = np.arctan2(np.hypot(x, y), z) / (np.hypot(x, y) + 1e-12)
         across = per_length * (np.cos(turn) * x + np.sin(turn) * y)
@@ -113,7 +114,7 @@ def _crops(
             x_px = (corners_px[face, side, 0, 0] + corners_px[face, side, 1, 0]) / 2
             y_px = (corners_px[face, side, 0, 1] + corners_px[face, side, 1, 1]) / 2
             swing = -across if side else across
-            if 0 < x_px < size_px[0] and 0 < y_px < size_px[1] and side_px > 1:  # noqa: SIM102
+            if 0 < x_px < width_px and 0 < y_px < height_px and side_px > 1:  # noqa: SIM102
                 if swing > -_FARTHEST_RAD:
                     eyes[count], heads[count, 0], heads[count, 1] = 2 * face + side, swing, down
                     for i, value in enumerate((x_px, y_px, side_px, turn)):

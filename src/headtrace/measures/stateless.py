@@ -22,7 +22,7 @@ class StatelessMeasure(ABC):
         return self.measure_many([picture] * len(landmarks.points_px), landmarks)
 
     def measure_many(self, pictures: Sequence[Picture], landmarks: Landmarks) -> Floats:
-        """With a picture for each face. They are all of one size."""
+        """With a picture for each face."""
         if landmarks.regions is None or not pictures:
             return np.full((len(pictures), len(self.columns)), np.nan)
         return self._read(pictures, landmarks, landmarks.regions)

@@ -123,7 +123,7 @@ def _as_array(image: Image.Image) -> Bytes:
     width, height = image.size
     if width * height <= _BAND_PIXELS:
         return np.asarray(image)
-    rgb, rows = np.empty((height, width, 3), np.uint8), _BAND_PIXELS // width
+    rgb, rows = np.empty((height, width, 3), np.uint8), max(_BAND_PIXELS // width, 1)
     for top in range(0, height, rows):
         rgb[top : top + rows] = np.asarray(image.crop((0, top, width, min(top + rows, height))))
     rgb.flags.writeable = False  # as Pillow's is, so that one compiled version serves both
