@@ -2,24 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from operator import index
 
 import numpy as np
 
 from headtrace.arrays import Floats, compiled, compiled_with_gil
-from headtrace.assets.graph import build_graph
 from headtrace.assets.heads import Head, head_slices
 from headtrace.assets.model_file import ModelFile, require
-from headtrace.assets.network import Network
+from headtrace.assets.trunk import WIDTHS, check_trunk, load_trunk
 from headtrace.errors import InputError
 from headtrace.threads import thread_pool
 
 MAX_INPUT_PX = 512
-MAX_WEIGHTS = 50_000_000
 
-_MAX_ACTIVATIONS = 50_000_000
-_WIDTHS, _KERNEL_SIDES = range(1, 8193), range(1, 16)
 _SMALL_PX, _SMALL_BATCH = 64, 16
 """A network this small takes its images in batches, to release the GIL once and not for each."""
 
@@ -43,8 +38,9 @@ class ConvNet:
             heads = check_network(model)
             require(settings["channels"] == channels)
             require(settings.get("further_inputs", 0) == further_inputs)
-            weights = {name: array.astype(np.float32) for name, array in model.arrays.items()}
-            graph = build_graph(settings["input_px"], channels, settings["layers"], weights)
+            self._trunk = load_trunk(model, settings["input_px"], channels)
+            dense = [name for name in model.arrays if name.startswith(("hidden.", "readout."))]
+            weights = {name: model.arrays[name].astype(np.float32) for name in dense}
             floor, scale = settings["contrast_floor"], weights["readout.scale"]
             self._variance_floor = None if floor is None else float(floor) ** 2
             self._hidden = weights["hidden.weight"].T.copy(), weights["hidden.bias"]
@@ -57,7 +53,6 @@ class ConvNet:
             if (name, size) not in [(head.name, head.size) for head in heads]:
                 raise InputError(model.path, f"the network has no head {name!r} of size {size}")
         self._slices = head_slices(heads)
-        self._trunk = Network(replace(model, arrays={"graph": graph}))
         self.input_px = self._trunk.input_px
         self._batch = _SMALL_BATCH if self.input_px <= _SMALL_PX else 1
         self._further_inputs = further_inputs
@@ -102,30 +97,16 @@ class ConvNet:
 
 def check_network(model: ModelFile) -> list[Head]:
     """The heads, if all layers fit each other, as native code assumes. For `ModelFile.checking`."""
-    settings, layers = model.settings, model.settings["layers"]
+    settings = model.settings
     side, channels = index(settings["input_px"]), index(settings["channels"])
     require(settings["contrast_floor"] is None or 1e-3 <= settings["contrast_floor"] <= 1)
     require(8 <= side <= MAX_INPUT_PX and channels in (1, 3))
-    require(len({layer["name"] for layer in layers}) == len(layers))
-    require(sum(array.size for array in model.arrays.values()) <= MAX_WEIGHTS)
-    maps = [(side, channels)]
-    for layer in layers:
-        name, stride, skip = layer["name"], index(layer["stride"]), index(layer["skip"])
-        kernel = model.array(f"{name}.conv.weight", _WIDTHS, _WIDTHS, *[_KERNEL_SIDES] * 2)
-        count, taken, size, _ = kernel.shape
-        require(kernel.shape[3] == size and (taken == channels or (taken, count) == (1, channels)))
-        for part in ("weight", "bias", "running_mean", "running_var"):
-            model.array(f"{name}.norm.{part}", count)
-        require(stride in (1, 2, 3, 4) and type(layer["relu"]) is bool and skip >= 0)
-        side, channels = (side + (size - 1) // 2 * 2 - size) // stride + 1, count
-        require(side > 0 and (skip == 0 or maps[-skip] == (side, channels)))
-        maps.append((side, channels))
-    require(sum(side * side * channels for side, channels in maps) <= _MAX_ACTIVATIONS)
+    side, channels = check_trunk(model, side, channels)
     features = side * side * channels + index(settings.get("further_inputs", 0))
-    hidden = len(model.array("hidden.weight", _WIDTHS, features))
+    hidden = len(model.array("hidden.weight", WIDTHS, features))
     model.array("hidden.bias", hidden)
     heads = [Head(**head) for head in settings["heads"]]
-    require(len(head_slices(heads)) == len(heads) and all(index(h.size) in _WIDTHS for h in heads))
+    require(len(head_slices(heads)) == len(heads) and all(index(h.size) in WIDTHS for h in heads))
     outputs = len(model.array("readout.weight", sum(head.size for head in heads), hidden))
     for part in ("bias", "mean", "scale"):
         model.array(f"readout.{part}", outputs)

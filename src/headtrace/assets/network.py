@@ -45,7 +45,7 @@ class Network:
         return [output.ravel() for output in self.run_batch(image[None])]
 
     def run_batch(self, images: Floats) -> list[Floats]:
-        """For a graph that takes any number of images. A new number costs a tenth of a ms."""
+        """For a graph that takes any number or size of images. A change costs a tenth of a ms."""
         try:
             runner = self._idle.pop()
         except IndexError:
@@ -64,15 +64,15 @@ class _Runner:
             self._interpreter.allocate_tensors()
         image = self._interpreter.get_input_details()[0]
         self.input_px = int(image["shape"][1])
-        self._input, self._count = image["index"], 1
+        self._input, self._shape = image["index"], tuple(image["shape"])
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
     def run(self, images: Floats) -> list[Floats]:
         interpreter = self._interpreter
-        if len(images) != self._count:
+        if images.shape != self._shape:
             interpreter.resize_tensor_input(self._input, images.shape)
             interpreter.allocate_tensors()
-            self._count = len(images)
+            self._shape = images.shape
         interpreter.set_tensor(self._input, images)
         interpreter.invoke()
         return [interpreter.get_tensor(index) for index in self._outputs]
