@@ -24,7 +24,7 @@ from headtrace.training.net.labels import Labels, decode, labels_from_crop, regi
 from headtrace.training.net.networks import Student, Teacher  # noqa: E402
 from headtrace.training.net.trainer import FaceTrainer  # noqa: E402
 from headtrace.training.nn import loop, sampling  # noqa: E402
-from headtrace.training.nn.networks import Layer  # noqa: E402
+from headtrace.training.nn.layers import Layer  # noqa: E402
 
 CPU = torch.device("cpu")
 RECIPE = """

@@ -33,6 +33,7 @@ class TrainingImage:
     """The face is in the middle, so its rotation is against the camera and the sight line alike."""
 
     image: Bytes
+    silhouette: Bools
     camera: Camera
     rotation: Floats
     landmarks_mm: Floats
@@ -150,6 +151,7 @@ def _render_image(
     seen = render(figure, placement, camera, background, draw_lighting(rng))
     return TrainingImage(
         degrade(rng, seen.image),
+        seen.silhouette,
         camera,
         rotation,
         seen.landmarks_mm,

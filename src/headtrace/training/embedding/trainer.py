@@ -11,8 +11,9 @@ from headtrace.geometry.regions import region_from_pixels
 from headtrace.tracking.embedding import KIND, SIZE
 from headtrace.training.embedding.teacher import MAP_SHAPE, aligned_squares
 from headtrace.training.embedding.views import INPUT_PX, draw_views
+from headtrace.training.nn.layers import Layer
 from headtrace.training.nn.loop import Trainer
-from headtrace.training.nn.networks import Architecture, ConvNet, Layer, ScaledHead
+from headtrace.training.nn.networks import Architecture, ConvNet, ScaledHead
 from headtrace.training.nn.optimisers import adamw
 from headtrace.training.nn.sampling import pixel_centres, sample, sampling_grid
 

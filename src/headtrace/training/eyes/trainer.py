@@ -11,8 +11,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 from headtrace.measures.eyes import HEAD_SIZES, LEAST_OPEN_FOR_GAZE
 from headtrace.training.eyes.augment import INPUT_PX, draw_crops
 from headtrace.training.eyes.examples import EXAMPLE
+from headtrace.training.nn.layers import Layer
 from headtrace.training.nn.loop import Trainer
-from headtrace.training.nn.networks import Architecture, ConvNet, Layer, ScaledHead
+from headtrace.training.nn.networks import Architecture, ConvNet, ScaledHead
 
 LOSS_WEIGHTS = {"seen": 1.0, "openness": 5.0, "gaze": 16.0, "log_error": 0.2}
 

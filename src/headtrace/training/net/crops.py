@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from headtrace.training.net.data.examples import IMAGE_PX, Examples
+from headtrace.training.net.data.examples import IMAGE_PX, SILHOUETTE_PX, Examples
 from headtrace.training.net.labels import (
     Labels,
     crop_regions,
@@ -30,6 +30,7 @@ class Buffer:
     def __init__(self, capacity: int, device: torch.device) -> None:
         shape = (capacity, IMAGE_PX, IMAGE_PX, 3)
         self.images = torch.empty(shape, dtype=torch.uint8, device=device)
+        self.silhouettes = self.images.new_empty((capacity, SILHOUETTE_PX, SILHOUETTE_PX))
         self.bounds = torch.empty((capacity, 4), device=device)
         self.regions = torch.empty((capacity, 4), device=device)
         self.labels = Labels.unknown(capacity, device)
@@ -99,7 +100,7 @@ def draw_crops(
     # Many photos end just beyond the face. Renders are cut alike, so that the edge is no cue.
     tight = random.uniform(0.24, 0.42, 4).flatten(1) * constant((-1, -1, 1, 1), device)
     bounds = tight.where(random.bernoulli(0.5 * (filler is None)).flatten(1), buffer.bounds[rows])
-    inside = _depth_inside(bounds[:, None, None], grid)[:, None]
+    inside = depth_inside(bounds[:, None, None], grid)[:, None]
     if buffer.neighbours is not None:
         crops = _blend_with_neighbours(buffer, rows, offsets, within, crops)
     is_black = random.bernoulli(0.35)
@@ -107,7 +108,7 @@ def draw_crops(
     crops = beyond.lerp(crops, (inside * torch.where(is_black, 200, 30)).clamp(0, 1))
 
     labels = buffer.labels.rows(rows)
-    in_photo = _depth_inside(bounds[:, None], labels.points[..., :2]) > 0
+    in_photo = depth_inside(bounds[:, None], labels.points[..., :2]) > 0
     labels = labels_to_crop(labels._replace(visible=labels.visible * in_photo), squares)
     labels = labels._replace(points=labels.points / pad(stretch, (0, 1), value=1)[:, None])
     nothing = Labels.unknown(count, device)._replace(presence=torch.zeros(count, device=device))
@@ -161,12 +162,12 @@ def _blend_with_neighbours(
     shift = torch.cat([x * turn.cos() - y * turn.sin(), x * turn.sin() + y * turn.cos()], 1)
     grid = sampling_grid(moved(other_squares, torch.cat([shift, offsets[:, 2:]], 1)), within)
     other = sample(_pixels(buffer, others, crops.shape[1]), grid)
-    inside = (30 * _depth_inside(buffer.bounds[others][:, None, None], grid)).clamp(0, 1)[:, None]
+    inside = (30 * depth_inside(buffer.bounds[others][:, None, None], grid)).clamp(0, 1)[:, None]
     share = (0.4 + 0.6 * random.smooth_noise(CROP_PX, 3)).clamp(0, 1) * random.bernoulli(0.4)
     middle = slice(CROP_PX // 3, -CROP_PX // 3)
     tone, other_tone = (s[..., middle, middle].mean((2, 3), True) + 0.02 for s in (crops, other))
     return crops.lerp((other * (tone / other_tone)).clamp(0, 1), share * inside)
 
 
-def _depth_inside(bounds: Tensor, grid: Tensor) -> Tensor:
+def depth_inside(bounds: Tensor, grid: Tensor) -> Tensor:
     return torch.minimum(grid - bounds[..., :2], bounds[..., 2:] - grid).amin(-1)

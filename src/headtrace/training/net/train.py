@@ -50,13 +50,7 @@ class Run:
         torch.backends.cudnn.benchmark = True
         torch.manual_seed(self.seed)
         student, teacher, start = self._initial_networks()
-        # The scanned head is the more lifelike, and gets the larger share.
-        heads = [DEFAULT_HEAD, *[str(self.ict)] * 3] if self.ict else [DEFAULT_HEAD]
-        backgrounds = faces.photos_in(self.backgrounds) if self.backgrounds else []
-        renders_key = fingerprint(
-            [load_head(h).name for h in heads], digests(backgrounds), self.seed
-        )
-        renders = Renders(self.work / f"renders-{renders_key}", heads, backgrounds, self.seed)
+        renders = Renders.within(self.work, self.ict, self.backgrounds, self.seed)
         self.on_progress(Progress(None, "finding faces"))
         real = faces.load_real_faces(self.data, recipe.hold_out_one_in, self.work, self.jobs)
 
@@ -69,7 +63,7 @@ class Run:
         self._renders = Buffer(render_count + SHARD_SIZE, self.device)
         with closing(renders.shards(render_count, self.jobs)) as self._shards:
             outputs = [asdict(head) for head in student.readout.heads]
-            name = fingerprint(renders_key, real.fingerprint, start, outputs)
+            name = fingerprint(renders.folder.name, real.fingerprint, start, outputs)
             if recipe.teacher:
                 name = fingerprint(name, asdict(recipe.teacher))
                 teacher = self._train_teacher(teacher, recipe.teacher, real, f"teacher-{name}")

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from headtrace.files import written_whole
-from headtrace.training.nn.networks import Network
 
 _WARM_UP, _DECAY = 0.04, 0.8  # shares of the steps
 _SAVE_EVERY_S = 120
@@ -18,10 +17,10 @@ _STEPS_BEFORE_CAPTURE = 3
 
 
 class Trainer:
-    """A subclass supplies `batch_losses`. The network must already be on its device."""
+    """A subclass supplies `batch_losses`. The network has `optimisers`, and is on its device."""
 
-    def __init__(self, network: Network, loss_weights: Mapping[str, float]) -> None:
-        self.network, self.device = network, network.readout.weight.device
+    def __init__(self, network: Any, loss_weights: Mapping[str, float]) -> None:
+        self.network, self.device = network, next(network.parameters()).device
         self._loss_names = list(loss_weights)
         self._loss_weights = torch.tensor(list(loss_weights.values()), device=self.device)
         self.mean_losses = torch.zeros_like(self._loss_weights)

@@ -1,21 +1,28 @@
 """Networks with named heads, and the plain convolutional one that `assets.convnet` runs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d
 from torch.optim import Optimizer
 
 from headtrace.assets.convnet import check_network
 from headtrace.assets.heads import Head, head_slices
 from headtrace.assets.model_file import ModelFile, write_model
 from headtrace.errors import InputError
-from headtrace.training.nn.optimisers import Muon, adamw
+from headtrace.training.nn.layers import (
+    Blocks,
+    Layer,
+    arrays_of,
+    describe_layers,
+    feature_maps,
+    inverted_residuals,
+)
+from headtrace.training.nn.optimisers import muon_and_adamw
 
 
 @dataclass(frozen=True)
@@ -60,14 +67,7 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def optimisers(self) -> list[Optimizer]:
-        """Muon for the trunk's dense matrices, and AdamW for the rest."""
-        dense: list[Tensor] = []
-        others: list[Tensor] = []
-        for name, weight in self.named_parameters():
-            is_dense = weight.dim() > 1 and weight.shape[1] > 1 and not name.startswith("readout")
-            if weight.requires_grad:
-                (dense if is_dense else others).append(weight)
-        return [Muon(dense), adamw([(others, 1.0)])]
+        return muon_and_adamw(self)
 
     def compile_features(self) -> None:
         self.features = torch.compile(self.features, dynamic=False)  # type: ignore[method-assign]
@@ -80,41 +80,6 @@ class Network(nn.Module):
         return self.readout.by_head(self.hidden(features.float()).relu())
 
 
-class Layer(nn.Module):
-    """`skip` is how many layers back the input lies that is added to this one's output."""
-
-    def __init__(
-        self, inputs: int, outputs: int, kernel: int, stride: int, relu: bool = True, skip: int = 0
-    ) -> None:
-        super().__init__()
-        groups = inputs if kernel > 1 and inputs == outputs else 1
-        padding = (kernel - 1) // 2
-        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False)
-        self.norm = nn.BatchNorm2d(outputs, momentum=0.02)
-        nn.init.constant_(self.norm.weight, 0.3 if skip else 1)
-        self.stride, self.relu, self.skip = stride, relu, skip
-
-    def forward(self, maps: list[Tensor]) -> Tensor:
-        x, norm = maps[-1], self.norm
-        if self.training:
-            x = norm(self._convolved(x, self.conv.weight))
-        else:  # with fixed statistics it folds into the convolution, which saves a pass each way
-            assert norm.running_var is not None and norm.running_mean is not None
-            gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
-            kernel = self.conv.weight * gain[:, None, None, None]
-            x = self._convolved(x, kernel, norm.bias - gain * norm.running_mean)
-        x = x.relu() if self.relu else x
-        return x + maps[-self.skip] if self.skip else x
-
-    def _convolved(self, x: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
-        settings = self.stride, (kernel.shape[-1] - 1) // 2, 1, self.conv.groups
-        if x.is_cuda or self.conv.groups == 1 or self.conv.kernel_size[0] <= 3:
-            return conv2d(x, kernel, bias, *settings)
-        # On a processor, this kind's gradient takes ten times as long in bfloat16.
-        with torch.autocast("cpu", enabled=False):
-            return conv2d(x.float(), kernel, bias, *settings).to(x.dtype)
-
-
 @dataclass(frozen=True)
 class Architecture:
     input_px: int
@@ -124,8 +89,7 @@ class Architecture:
     """Each image is standardised, with this added to its deviation in quadrature. None: not."""
     stem: tuple[int, int]
     """The channels of the first two layers, each of stride 2."""
-    blocks: Sequence[tuple[int, int, int, int]]
-    """Inverted residual blocks: channels out, channels within, kernel, stride."""
+    blocks: Blocks
     neck: int
     hidden: int
 
@@ -137,14 +101,12 @@ class ConvNet(Network):
         super().__init__()
         self.input_px, self.channels = shape.input_px, shape.channels
         self.contrast_floor = shape.contrast_floor
-        (first, width), side = shape.stem, shape.input_px // 4
+        (first, width), blocks = shape.stem, shape.blocks
         layers = [Layer(shape.channels, first, 4, 2), Layer(first, width, 3, 2)]
-        for outputs, within, kernel, stride in shape.blocks:
-            skip = 3 * (stride == 1 and outputs == width)
-            layers += [Layer(width, within, 1, 1), Layer(within, within, kernel, stride)]
-            layers.append(Layer(within, outputs, 1, 1, relu=False, skip=skip))
-            width, side = outputs, side // stride
-        self.layers = nn.ModuleList([*layers, Layer(width, shape.neck, 1, 1)])
+        layers += inverted_residuals(width, blocks)
+        layers.append(Layer(blocks[-1][0] if blocks else width, shape.neck, 1, 1))
+        self.layers = nn.ModuleList(layers)
+        side = shape.input_px // math.prod(layer.stride for layer in layers)
         self.hidden = nn.Linear(side**2 * shape.neck, shape.hidden)
         self.readout = Readout(shape.hidden, heads)
 
@@ -153,19 +115,13 @@ class ConvNet(Network):
             centred = images - images.mean((1, 2, 3), keepdim=True)
             variance = centred.square().mean((1, 2, 3), keepdim=True)
             images = centred / (variance + self.contrast_floor**2).sqrt()
-        maps = [images]
-        for layer in self.layers:
-            maps.append(layer(maps))
-        return maps[-1].permute(0, 2, 3, 1).flatten(1)
+        return feature_maps(self.layers, images)[-1].permute(0, 2, 3, 1).flatten(1)
 
     def export(self, path: Path, kind: str, training: dict[str, Any]) -> None:
         """Write a model file. `training` says how it was made."""
-        arrays = {
-            name: values.cpu().numpy().astype(np.float16 if values.dim() > 1 else np.float32)
-            for name, values in self.state_dict().items()
-        }
         heads = [{f.name: getattr(h, f.name) for f in fields(Head)} for h in self.readout.heads]
-        write_model(path, kind, self._trunk() | {"heads": heads, "training": training}, arrays)
+        settings = self._trunk() | {"heads": heads, "training": training}
+        write_model(path, kind, settings, arrays_of(self))
 
     def load(self, model: ModelFile) -> list[str]:
         """Take a file's trunk, and its heads by name. Returns those it lacks, left as they were."""
@@ -186,9 +142,5 @@ class ConvNet(Network):
         return [name for name in ours if name not in theirs]
 
     def _trunk(self) -> dict[str, Any]:
-        layers = [
-            {"name": f"layers.{i}", "stride": layer.stride, "relu": layer.relu, "skip": layer.skip}
-            for i, layer in enumerate(self.layers)
-        ]
         inputs = {key: getattr(self, key) for key in ("input_px", "channels", "contrast_floor")}
-        return inputs | {"layers": layers}
+        return inputs | {"layers": describe_layers(self.layers)}

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
 _WEIGHT_DECAY = 0.05
+_RANGE_RATE = 20.0  # the ranges of 8-bit maps are far larger than weights
 
 
 class Muon(Optimizer):
@@ -40,6 +41,20 @@ def _orthogonal(matrix: Tensor) -> Tensor:
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x
+
+
+def muon_and_adamw(network: nn.Module) -> list[Optimizer]:
+    """Muon for the trunk's dense matrices, and AdamW for the rest."""
+    dense: list[Tensor] = []
+    others: list[Tensor] = []
+    ranges: list[Tensor] = []
+    for name, weight in network.named_parameters():
+        is_matrix = name.endswith("weight") and weight.dim() > 1 and weight.shape[1] > 1
+        if name.endswith("ranges"):
+            ranges.append(weight)
+        elif weight.requires_grad:
+            (dense if is_matrix and not name.startswith("readout") else others).append(weight)
+    return [Muon(dense), adamw([(others, 1.0), *[(ranges, _RANGE_RATE)] * bool(ranges)])]
 
 
 def adamw(scaled: Sequence[tuple[list[Tensor], float]]) -> Optimizer:

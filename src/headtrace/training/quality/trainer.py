@@ -8,8 +8,9 @@ from headtrace.geometry.schemes import IBUG_68_MIRROR
 from headtrace.measures.quality import CROP_MARGIN, FACTORS, KIND
 from headtrace.training.embedding.photos import MARGIN
 from headtrace.training.nn.augment import defocused, noisy_and_compressed, underexposed
+from headtrace.training.nn.layers import Layer
 from headtrace.training.nn.loop import Trainer
-from headtrace.training.nn.networks import Architecture, ConvNet, Layer, ScaledHead
+from headtrace.training.nn.networks import Architecture, ConvNet, ScaledHead
 from headtrace.training.nn.occluders import draw_occluders
 from headtrace.training.nn.random import BatchRandom
 from headtrace.training.nn.sampling import moved, pixel_centres, sample, sampling_grid

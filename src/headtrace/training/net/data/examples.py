@@ -13,7 +13,7 @@ from headtrace.arrays import Bytes, Floats
 from headtrace.faces import Rows
 from headtrace.files import written_whole
 
-IMAGE_PX = 192
+IMAGE_PX, SILHOUETTE_PX = 192, 96
 LOWER_FACE_POINTS = (33, 48, 51, 54, 57, 62, 66)
 """The lower face counts as covered when most of these are."""
 
@@ -24,6 +24,8 @@ class Examples(Rows):
 
     images: Bytes
     """(n, IMAGE_PX, IMAGE_PX, 3), upright."""
+    silhouettes: Bytes
+    """(n, SILHOUETTE_PX, SILHOUETTE_PX): 255 on a rendered figure, and 0 elsewhere."""
     bounds: Floats
     """(n, 4): left, top, right and bottom of the part that the photo filled."""
     regions: Floats
@@ -41,6 +43,7 @@ class Examples(Rows):
         shapes = [(4,), (4,), (3, 3), (68, 3), (68,), (3,), (3,), ()]
         return cls(
             np.zeros((count, IMAGE_PX, IMAGE_PX, 3), np.uint8),
+            np.zeros((count, SILHOUETTE_PX, SILHOUETTE_PX), np.uint8),
             *(np.full((count, *shape), np.nan, np.float32) for shape in shapes),
         )
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,7 +57,7 @@ def load_real_faces(data: Sequence[Path], hold_out_one_in: int, work: Path, jobs
             files = [file for file in photos_in(path) if not is_held_out(file, hold_out_one_in)]
             for start in range(0, len(files), _SHARD_SIZE):
                 part = files[start : start + _SHARD_SIZE]
-                photos.append((_cache_path(work, digests(part)), examples_from_photos, part))
+                photos.append((cache_path(work, digests(part)), examples_from_photos, part))
         if (len(sets) + len(photos)) * _SHARD_SIZE > MAX_EXAMPLES:
             raise InputError(path, f"training takes at most {MAX_EXAMPLES:,} real faces")
     parts = list(cached(sets + photos, jobs))
@@ -79,7 +79,7 @@ def _set_calls(dataset: Dataset, work: Path) -> Iterator[Call]:
         labels = [column.tolist() for column in vars(part.samples).values() if np.ndim(column)]
         cameras = [repr(vars(way)) if (way := part.cameras.get(s)) else None for s in sources]
         files = digests([part.root / source for source in sources])
-        yield _cache_path(work, files, labels, cameras, part.relative_to), examples_from_set, part
+        yield cache_path(work, files, labels, cameras, part.relative_to), examples_from_set, part
 
 
 def examples_from_photos(paths: Sequence[Path]) -> Examples:
@@ -93,7 +93,7 @@ def _main_face(path: Path) -> Examples:
     if len(best) == 0:
         return Examples.blank(0)
     mesh = confirm(picture, _facemesh(), best, thorough=True)
-    example, square = _example_around(picture, best.regions[0])
+    example, square = example_around(picture, best.regions[0])
     assert mesh.sight_rotations is not None
     if len(mesh) and mesh.sight_rotations[0, 2, 2] > np.cos(np.radians(_FRONTAL_DEG)):
         points = region_from_pixels(convert(mesh.points_px, mesh.scheme, IBUG_68), square[None])
@@ -115,7 +115,7 @@ def examples_from_set(dataset: Dataset) -> Examples:
                     regions = _main_candidate(picture).regions
                 if len(regions) == 0:
                     continue
-                example, square = _example_around(picture, regions[0])
+                example, square = example_around(picture, regions[0])
                 example.rotation[0] = rotations[row]
                 if dataset.relative_to == "camera":
                     sight = camera_from_sight_line(camera.rays(regions[0, :2]))
@@ -134,7 +134,7 @@ def _main_candidate(picture: Picture) -> Detections:
     return candidates[np.argsort(-candidates.scores * candidates.regions[:, 2])[:1]]
 
 
-def _example_around(picture: Picture, region: Floats) -> tuple[Examples, Floats]:
+def example_around(picture: Picture, region: Floats) -> tuple[Examples, Floats]:
     """One example with no labels, and the square of the picture that it shows."""
     x, y, side_px, turn = region
     square = np.array([x, y, _EXAMPLE_MARGIN * side_px, 0])
@@ -151,7 +151,7 @@ def _facemesh() -> Landmarker:
     return load_landmarker("facemesh")
 
 
-def _cache_path(work: Path, *things: Any) -> Path:
+def cache_path(work: Path, *things: Any) -> Path:
     return work / "faces" / f"{fingerprint(*things)}.npz"
 
 
@@ -175,4 +175,5 @@ def digests(files: Sequence[Path]) -> list[str]:
 
 def fingerprint(*things: Any) -> str:
     """A cache key from all that the work depends on, so that stale work is never used."""
-    return hashlib.sha256(json.dumps(things).encode()).hexdigest()[:16]
+    columns = [column.name for column in fields(Examples)]
+    return hashlib.sha256(json.dumps([columns, things]).encode()).hexdigest()[:16]

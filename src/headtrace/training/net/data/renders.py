@@ -7,8 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from headtrace.synth import stream
-from headtrace.synth.heads import load_head
-from headtrace.training.net.data.examples import IMAGE_PX, LOWER_FACE_POINTS, Examples, cached
+from headtrace.synth.heads import DEFAULT_HEAD, load_head
+from headtrace.training.net.data.examples import (
+    IMAGE_PX,
+    LOWER_FACE_POINTS,
+    SILHOUETTE_PX,
+    Examples,
+    cached,
+)
+from headtrace.training.net.data.faces import digests, fingerprint, photos_in
 
 SHARD_SIZE = 96
 """Images in one file."""
@@ -28,6 +35,15 @@ class Renders:
     heads: Sequence[str]
     backgrounds: Sequence[Path]
     seed: int
+
+    @classmethod
+    def within(cls, work: Path, ict: Path | None, backgrounds: Path | None, seed: int) -> "Renders":
+        """Kept in a folder of `work` that is named after all that they depend on."""
+        # The scanned head is the more lifelike, and gets the larger share.
+        heads = [DEFAULT_HEAD, *[str(ict)] * 3] if ict else [DEFAULT_HEAD]
+        photos = photos_in(backgrounds) if backgrounds else []
+        key = fingerprint([load_head(head).name for head in heads], digests(photos), seed)
+        return cls(work / f"renders-{key}", heads, photos, seed)
 
     def shards(self, count: int, jobs: int) -> Generator[Examples, None, None]:
         """At least `count` images: the same for one seed, whatever the number of workers."""
@@ -72,6 +88,8 @@ def _empty_shard() -> Examples:
 
 def _fill(examples: Examples, row: int, render: stream.TrainingImage) -> None:
     examples.images[row] = render.image
+    blocks = render.silhouette.reshape(SILHOUETTE_PX, -1, SILHOUETTE_PX, IMAGE_PX // SILHOUETTE_PX)
+    examples.silhouettes[row] = 255 * blocks.mean(axis=(1, 3))
     if abs(np.arctan2(render.rotation[0, 2], render.rotation[2, 2])) > np.radians(110):
         return
     depth_mm = render.landmarks_mm[:, 2] - render.landmarks_mm[:, 2].mean()
