@@ -15,7 +15,6 @@ ASSETS = HERE.parent / "src" / "headtrace" / "assets"
 
 GOOGLE_NETWORKS = {
     "blazeface-short": "face_detection/face_detection_short_range.tflite",
-    "blazeface-full": "face_detection/face_detection_full_range_sparse.tflite",
     "facemesh": "face_landmark/face_landmark.tflite",
 }
 

@@ -47,10 +47,12 @@ class View(NamedTuple):
     """A part of a picture for a detector to search."""
 
     region: Region
-    input_px: tuple[int, int] | None = None
-    """For a detector's own tiles: the width and height that the region's middle is scaled to."""
-    is_close_up: bool = False
-    """Whether only a face of about half its side is sought, so that a coarse look will do."""
+    input_px: tuple[int, int] = (128, 128)
+    """The width and height that it is scaled to. The longer of them spans the region."""
+    is_tile: bool = False
+    """Whether it is only for small faces, because another view shows the large ones."""
+    least_face_px: float = 0.0
+    """Smaller faces are left to another view, which shows them better."""
 
 
 @dataclass(frozen=True)
@@ -180,11 +182,11 @@ class Detector(Protocol):
     name: str
 
     def detect(self, picture: "Picture", view: View) -> Detections:
-        """The faces that are about upright in the view, best first."""
+        """The faces in the view, best first."""
         ...
 
-    def tiles(self, size_px: tuple[int, int], whole: View, smallest_face_px: float) -> list[View]:
-        """The further views that it needs, if any, for faces too small for the whole one."""
+    def views(self, size_px: tuple[int, int], smallest_face_px: float) -> list[View]:
+        """The whole of a picture of this size, then any further views that small faces need."""
         ...
 
 

@@ -10,7 +10,8 @@ from media_files import write_video
 from PIL import Image
 
 import headtrace
-from headtrace.faces import GAZE_COLUMNS, Detections
+from headtrace.faces import GAZE_COLUMNS, Detections, View
+from headtrace.geometry.regions import Region
 from headtrace.pipeline.options import Options
 from headtrace.pipeline.pipeline import Pipeline
 from headtrace.tables.pose_table import POSE_COLUMNS
@@ -41,8 +42,8 @@ class Fixed:
     def __init__(self, regions):
         self.regions = np.reshape(regions, (-1, 4))
 
-    def tiles(self, size_px, whole, smallest_face_px):
-        return []
+    def views(self, size_px, smallest_face_px):
+        return [View(Region(size_px[0] / 2, size_px[1] / 2, max(size_px), 0))]
 
     def detect(self, picture, view):
         return Detections(self.regions, np.ones(len(self.regions)))
@@ -70,7 +71,7 @@ def test_a_measure_reaches_every_table_and_faces(image, output):
 
 def test_a_detector_of_the_users_own_is_used_and_recorded(image):
     usual = headtrace.track(["a.mp4", "a.png"])
-    assert usual.attrs["detector"]["name"] == "blazeface"
+    assert usual.attrs["detector"]["name"] == "unet"
     own = Fixed(headtrace.estimate(image).landmarks.regions)
     table = headtrace.track(["a.mp4", "a.png"], detector=own)
     assert table.attrs["detector"]["name"] == "fixed"

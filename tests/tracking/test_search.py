@@ -7,13 +7,13 @@ from PIL import Image
 from scenes import cut_out, scene
 
 from headtrace import Tracker, track
-from headtrace.detection.blazeface import BlazeFace
+from headtrace.detection.cascade import Cascade
 
 
 @pytest.mark.parametrize("sway_px", [0, 5])
 def test_the_detector_rests_while_the_camera_is_still_or_sways_a_little(sway_px, monkeypatch):
-    views, detect = [], BlazeFace.detect
-    monkeypatch.setattr(BlazeFace, "detect", lambda *args: views.append(args[2]) or detect(*args))
+    views, detect = [], Cascade.detect
+    monkeypatch.setattr(Cascade, "detect", lambda *args: views.append(args[2]) or detect(*args))
     head, board = cut_out(0, 80), Image.new("RGBA", (150, 400), "brown")
     tracker = Tracker()
     for time_s in np.arange(0, 6, 1 / 15):
@@ -26,8 +26,8 @@ def test_the_detector_rests_while_the_camera_is_still_or_sways_a_little(sway_px,
 def test_a_file_searches_moving_scenery_less_often_and_loses_no_frame(
     arrival, tmp_path, monkeypatch
 ):
-    views, detect = [], BlazeFace.detect
-    monkeypatch.setattr(BlazeFace, "detect", lambda *args: views.append(args[2]) or detect(*args))
+    views, detect = [], Cascade.detect
+    monkeypatch.setattr(Cascade, "detect", lambda *args: views.append(args[2]) or detect(*args))
     head, board = cut_out(0, 56), Image.new("RGBA", (150, 400), "brown")
     frames = [
         scene((board, 17 * n % 400, 180), *[(head, 720, 180)] * (n >= arrival), size=(840, 360))

@@ -8,9 +8,7 @@ from typer import Option
 
 from headtrace.errors import UsageError
 
-Detector = Annotated[
-    str | None, Option(metavar="NAME", help="What proposes faces. Default: blazeface.")
-]
+Detector = Annotated[str | None, Option(metavar="NAME", help="What proposes faces. Default: unet.")]
 Landmarker = Annotated[
     str | None,
     Option(

@@ -5,8 +5,8 @@ from os import PathLike
 from headtrace.assets.registry import load_method
 from headtrace.faces import Detector
 
-DETECTORS = {"blazeface": f"{__name__}.blazeface"}
-DEFAULT_DETECTOR = "blazeface"
+DETECTORS = {"unet": f"{__name__}.cascade"}
+DEFAULT_DETECTOR = "unet"
 
 DetectorChoice = str | PathLike[str] | Detector | None
 

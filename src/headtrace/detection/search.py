@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -10,52 +11,39 @@ from headtrace.arrays import Floats, Ints
 from headtrace.errors import InputError
 from headtrace.faces import Detections, Detector, View, pool_for
 from headtrace.geometry.overlap import same_place
-from headtrace.geometry.regions import Region, as_list, sides_px
+from headtrace.geometry.regions import as_list, sides_px
 from headtrace.media.picture import Picture
 
 MAX_FACES = 1000
 
 SURE_SCORE = 0.85
-"""A face that is upside down is often taken for an upright one, but seldom with this score."""
-_ROTATED_SCORE = 0.8
-"""High, because each rotation is another chance to see a face in a dog or a cloud."""
-_CLOSE_UP_SCORE = 0.45
-_CLOSE_UP_SIDES, _AROUND_SIDES = 2.0, 3.0
-_LARGE_SHARE = 0.2
-"""Of the whole view's side. A face that only the tiles show is smaller."""
+_CLOSE_UP_PX, _CLOSE_UP_SIDES = (64, 64), 2.0
+_LARGE_SHARE = 0.125
+"""Of the picture's longer side. A face that only the tiles show is smaller."""
 
 
-def whole_view(width_px: int, height_px: int) -> View:
-    """For large faces, with room around one that fills the picture."""
-    side_px = max(width_px, height_px, 1.35 * min(width_px, height_px))
-    return View(Region((width_px - 1) / 2, (height_px - 1) / 2, side_px, 0.0))
-
-
-def upright_views(detector: Detector, size_px: tuple[int, int], smallest_px: float) -> list[View]:
-    whole = whole_view(*size_px)
-    return [whole, *detector.tiles(size_px, whole, smallest_px)]
+def still_views(picture: Picture, detector: Detector) -> list[View]:
+    """Down to faces of 40 pixels, or a 40th of the shorter side."""
+    size_px = picture.width_px, picture.height_px
+    return detector.views(size_px, max(40, min(size_px) / 40))
 
 
 def detect_all(picture: Picture, detector: Detector) -> Detections:
-    """Search a whole still, down to faces of 40 pixels or a 40th of its shorter side."""
-    return add_small(picture, detector, detect_large(picture, detector))
-
-
-def detect_large(picture: Picture, detector: Detector) -> Detections:
-    """What one view of the whole picture shows."""
-    return merged([detector.detect(picture, whole_view(picture.width_px, picture.height_px))])
+    whole, *tiles = still_views(picture, detector)
+    return add_small(picture, detector, detect_in(picture, detector, [whole]), tiles)
 
 
 def count_largest(picture: Picture, found: Detections) -> int:
     """How many are surely faces, and larger than any that `add_small` could add."""
-    least_px = _LARGE_SHARE * whole_view(picture.width_px, picture.height_px).region.side_px
-    return int(np.count_nonzero((found.scores > SURE_SCORE) & (sides_px(found.regions) > least_px)))
+    is_large = sides_px(found.regions) > _LARGE_SHARE * max(picture.width_px, picture.height_px)
+    return int(np.count_nonzero((found.scores > SURE_SCORE) & is_large))
 
 
-def add_small(picture: Picture, detector: Detector, large: Detections) -> Detections:
-    """Those of `detect_large`, and those that only the detector's tiles show."""
-    size_px = picture.width_px, picture.height_px
-    if not (tiles := upright_views(detector, size_px, max(40, min(size_px) / 40))[1:]):
+def add_small(
+    picture: Picture, detector: Detector, large: Detections, tiles: Sequence[View]
+) -> Detections:
+    """What the view of the whole picture showed, and what only the tiles do."""
+    if not tiles:
         return large
     small = detect_in(picture, detector, tiles)
     # Large faces then start from the same regions, whether or not the small ones are sought.
@@ -70,28 +58,18 @@ def detect_in(picture: Picture, detector: Detector, views: Sequence[View]) -> De
 
 
 def detect_rotated(picture: Picture, detector: Detector, candidates: Detections) -> Detections:
-    """The candidates that show better as faces on their side or upside down, as they show so.
+    """What shows clearly in the candidates' places, when the picture is turned by quarter turns.
 
-    A detector answers weakly to a face at any rotation, so only those places need be turned. Most
-    hold none, which a close-up shows at a quarter of the cost.
+    A detector knows upright faces best, and takes a hard one for upright whichever way it lies.
     """
     better = [candidates[:0]]
-    for region, score in zip(as_list(candidates.regions), candidates.scores, strict=True):
-        close_ups = (View(square, is_close_up=True) for square in _turned(region, _CLOSE_UP_SIDES))
-        if any(_at(region, detector.detect(picture, view), _CLOSE_UP_SCORE) for view in close_ups):
-            found = detect_in(picture, detector, list(map(View, _turned(region, _AROUND_SIDES))))
-            better.append(_at(region, found, max(score, _ROTATED_SCORE))[:1])
+    for region, quarters in product(as_list(candidates.regions), (1, 2, 3)):
+        turn_rad = region.turn_rad + quarters * math.pi / 2
+        square = region._replace(side_px=_CLOSE_UP_SIDES * region.side_px, turn_rad=turn_rad)
+        found = detector.detect(picture, View(square, _CLOSE_UP_PX, is_tile=True))
+        is_here = same_place(found.regions, np.array([region]))[:, 0]
+        better.append(found[is_here & (found.scores > SURE_SCORE)][:1])
     return Detections.concatenate(better)
-
-
-def _turned(region: Region, sides: float) -> list[Region]:
-    around = region._replace(side_px=sides * region.side_px)
-    return [around._replace(turn_rad=n * math.pi / 2) for n in (1, -1, 2)]
-
-
-def _at(region: Region, found: Detections, least_score: float) -> Detections:
-    is_here = same_place(found.regions, np.array([region]))[:, 0]
-    return found[is_here & (found.scores > least_score)]
 
 
 def suppress_overlaps(regions: Floats) -> Ints:

@@ -1,51 +1,61 @@
-"""The tiles in which BlazeFace's full-range network sees the faces too small for the whole view."""
+"""The views in which our detector sees every face of a picture at a size that it knows."""
 
 import math
-from itertools import pairwise
 
 from headtrace.faces import View
 from headtrace.geometry.regions import Region
 
-_NEAR_SHARE = 0.13
-"""The smallest face that the short-range network finds reliably, over the side of its view."""
-_FAR_FACE_PX = 12.75
-"""The smallest that the full-range network does, in the pixels of its input."""
-_FAR_INPUTS_PX = ((192, 192), (192, 160), (160, 160), (160, 96), (96, 160))
-"""Its time goes by its input's area, so the input follows the picture's shape. But each of these
-takes 25 ms and 10 MB to load."""
-_MAX_ZOOM = 5.0
+INPUT_STEP_PX = 32
+"""The width and height of the network's input are multiples of this."""
+SMALLEST_FACE_PX = 14.0
+"""The smallest that it finds reliably, in the pixels of its input."""
+CLEAR_FACE_PX = 20.0
+"""A face too small to be made out is often taken for a larger one, but seldom for one this large."""
+
+_WHOLE_PX, _MAX_WHOLE_PX = 128, 192
+"""The picture's shorter side in the first view. It grows if that makes tiles needless."""
+_MAX_INPUT_PX = 384
+_MAX_ZOOM = 6.0
 """Between one level of tiles and the next."""
-_OVERLAP = 0.6
 
 
-def tile_pyramid(size_px: tuple[int, int], whole: View, smallest_face_px: float) -> list[View]:
-    """Levels of overlapping tiles, each finer, until the smallest face shows."""
-    views = []
-    zoom = whole.region.side_px * _NEAR_SHARE / smallest_face_px
-    levels = max(math.ceil(math.log(zoom, _MAX_ZOOM)), 0)
-    sizes_px = [smallest_face_px * zoom ** (1 - level / levels) for level in range(levels)]
-    for largest_px, smallest_px in pairwise([*sizes_px, smallest_face_px]):
-        # A face too small for the level before lies mostly whole in some tile of this one.
-        views += _tiles(size_px, smallest_px / _FAR_FACE_PX, _OVERLAP * largest_px)
+def tile_pyramid(size_px: tuple[int, int], smallest_face_px: float) -> list[View]:
+    """The whole picture, then levels of overlapping tiles, until the smallest face shows."""
+    finest_px = smallest_face_px / SMALLEST_FACE_PX
+    coarsest_px = max(min(size_px) / _WHOLE_PX, max(size_px) / _MAX_INPUT_PX)
+    if max(min(size_px) / _MAX_WHOLE_PX, max(size_px) / _MAX_INPUT_PX) <= finest_px:
+        return _tiles(size_px, min(coarsest_px, finest_px), 0, 0)
+    zoom = coarsest_px / finest_px
+    levels = math.ceil(math.log(zoom, _MAX_ZOOM))
+    steps_px = [coarsest_px / zoom ** (level / levels) for level in range(levels + 1)]
+    views, overlap_px = [], 0.0
+    for step_px in steps_px:
+        least_px = CLEAR_FACE_PX * step_px * (step_px != steps_px[-1])
+        views += _tiles(size_px, step_px, overlap_px, least_px)
+        overlap_px = least_px  # so that a face too small for this level lies whole in the next
     return views
 
 
-def _tiles(size_px: tuple[int, int], step_px: float, overlap_px: float) -> list[View]:
-    """The cheapest cover in which a pixel of the network's input spans at most `step_px`."""
+def _tiles(
+    size_px: tuple[int, int], step_px: float, overlap_px: float, least_px: float
+) -> list[View]:
+    """The fewest tiles in which a pixel of the network's input spans at most `step_px`."""
+    counts, spans_px = [], []
+    for length_px in size_px:
+        count = _ceil((length_px - overlap_px) / (_MAX_INPUT_PX * step_px - overlap_px))
+        counts.append(count)
+        spans_px.append((length_px + (count - 1) * overlap_px) / count)
+    width_px, height_px = (INPUT_STEP_PX * _ceil(px / step_px / INPUT_STEP_PX) for px in spans_px)
+    # Room that the input has to spare goes to a higher resolution.
+    step_px = max(spans_px[0] / width_px, spans_px[1] / height_px)
+    xs, ys = map(_centres_px, size_px, counts, spans_px)
+    side_px, input_px = max(width_px, height_px) * step_px, (width_px, height_px)
+    regions = [Region(x, y, side_px, 0.0) for y in ys for x in xs]
+    return [View(region, input_px, overlap_px > 0, least_px) for region in regions]
 
-    def counts_of(input_px: tuple[int, int]) -> list[int]:
-        return [
-            max(math.ceil((length_px - overlap_px) / (px * step_px - overlap_px)), 1)
-            for length_px, px in zip(size_px, input_px, strict=True)
-        ]
 
-    input_px = min(_FAR_INPUTS_PX, key=lambda px: math.prod([*counts_of(px), *px]))
-    axes = list(zip(size_px, counts_of(input_px), input_px, strict=True))
-    # Room that the tiles have to spare goes to a higher resolution.
-    step_px = max((length_px + (n - 1) * overlap_px) / (n * px) for length_px, n, px in axes)
-    xs, ys = (_centres_px(length_px, n, px * step_px) for length_px, n, px in axes)
-    side_px = max(input_px) * step_px
-    return [View(Region(x, y, side_px, 0.0), input_px) for y in ys for x in xs]
+def _ceil(ratio: float) -> int:
+    return max(math.ceil(ratio - 1e-9), 1)
 
 
 def _centres_px(length_px: int, count: int, tile_px: float) -> list[float]:

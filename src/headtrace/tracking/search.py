@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from headtrace.arrays import Floats, compiled_with_gil
-from headtrace.detection.search import upright_views
 from headtrace.faces import Detections, Detector, View
 from headtrace.geometry.regions import Region
 from headtrace.media.picture import Picture
@@ -104,7 +103,7 @@ class Search:
     def urgent_views(self, picture: Picture, time_s: float, followed: list[Region]) -> list[View]:
         """All of a first frame, or of one after a loss; else the places of faces that were lost."""
         if self._size_px != (size_px := (picture.width_px, picture.height_px)):
-            views = upright_views(self._detector, size_px, SMALLEST_FACE_PX)
+            views = self._detector.views(size_px, SMALLEST_FACE_PX)
             step_s = PERIOD_S / len(views)
             self._schedule = [
                 _ScheduledView(view, time_s + step_s * n) for n, view in enumerate(views, 1)

@@ -7,11 +7,11 @@ import numpy as np
 
 from headtrace.arrays import Bools, Floats
 from headtrace.detection.search import (
-    SURE_SCORE,
     add_small,
     count_largest,
-    detect_large,
+    detect_in,
     detect_rotated,
+    still_views,
     suppress_overlaps,
 )
 from headtrace.errors import UsageError
@@ -48,14 +48,15 @@ def find_in_steps(
     picture: Picture, detector: Detector, landmarker: Landmarker, max_faces: int | None
 ) -> Iterator[Landmarks | None]:
     """None between one network's work and the next one's; last, what `find_faces` gives."""
-    large = detect_large(picture, detector)
+    whole, *tiles = still_views(picture, detector)
+    large = detect_in(picture, detector, [whole])
     yield None
-    if max_faces and count_largest(picture, large) >= max_faces:
+    if tiles and max_faces and count_largest(picture, large) >= max_faces:
         found = confirm_any_way_up(picture, detector, landmarker, large, thorough=True)
         if len(found) >= max_faces:
             yield found[:max_faces]
             return
-    candidates = add_small(picture, detector, large)
+    candidates = add_small(picture, detector, large, tiles)
     yield None
     yield confirm_any_way_up(picture, detector, landmarker, candidates, thorough=True)[:max_faces]
 
@@ -69,11 +70,10 @@ def confirm_any_way_up(
 ) -> Landmarks:
     """As `confirm`. A candidate that gives no clear face is tried at other rotations too."""
     found = confirm(picture, landmarker, candidates, thorough)
-    if not (is_unclear := candidates.scores <= SURE_SCORE).any():
+    clear = found if found.error_deg is None else found[found.error_deg < _UPRIGHT_DEG]
+    if len(clear) == len(candidates):
         return found
-    if found.error_deg is not None:
-        clear = regions_of(found)[found.error_deg < _UPRIGHT_DEG]
-        is_unclear &= ~_belong_to(candidates.regions, clear).any(axis=-1)
+    is_unclear = ~_belong_to(candidates.regions, regions_of(clear)).any(axis=-1)
     if not (turned := detect_rotated(picture, detector, candidates[is_unclear])):
         return found
     both = Landmarks.concatenate([confirm(picture, landmarker, turned, thorough), found])

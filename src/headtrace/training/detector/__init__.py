@@ -1,0 +1,1 @@
+"""Training the face detector on scenes put together from renders, photos and clutter."""
