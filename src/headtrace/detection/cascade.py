@@ -14,11 +14,14 @@ from headtrace.detection import blazeface, unet
 from headtrace.detection.search import SURE_SCORE, merged
 from headtrace.detection.tiles import tile_pyramid
 from headtrace.faces import Detections, View
+from headtrace.geometry.overlap import same_place
 from headtrace.geometry.regions import sides_px
 from headtrace.media.picture import Picture
 
-_MIN_SCORE = 0.3
+_MIN_SCORE = 0.1
 _DOUBT_SCORE = 0.03
+_SECONDED, _SECONDED_SCORE = 0.45, 0.96
+"""BlazeFace's scores run low: the first of these is as seldom wrong as the U-Net's second."""
 
 
 class Cascade:
@@ -39,7 +42,10 @@ class Cascade:
         ours, scores = found[found.scores > _MIN_SCORE], found.scores[is_large]
         if len(scores) and scores.min() > SURE_SCORE:
             return ours
-        return merged([ours, _blazeface().detect(picture, view)])
+        theirs = _blazeface().detect(picture, view)
+        both = merged([ours, theirs])
+        is_seconded = same_place(both.regions, theirs.regions[theirs.scores > _SECONDED]).any(-1)
+        return merged([Detections(both.regions, both.scores.clip(_SECONDED_SCORE * is_seconded))])
 
 
 def load(path: Path | None) -> Cascade:

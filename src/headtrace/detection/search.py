@@ -16,8 +16,8 @@ from headtrace.media.picture import Picture
 
 MAX_FACES = 1000
 
-SURE_SCORE = 0.85
-_CLOSE_UP_PX, _CLOSE_UP_SIDES = (64, 64), 2.0
+SURE_SCORE = 0.95
+_CLOSE_UP_PX, _CLOSE_UP_SIDES, _CLOSE_UP_SCORE = (64, 64), 2.0, 0.8
 _LARGE_SHARE = 0.125
 """Of the picture's longer side. A face that only the tiles show is smaller."""
 
@@ -68,7 +68,7 @@ def detect_rotated(picture: Picture, detector: Detector, candidates: Detections)
         square = region._replace(side_px=_CLOSE_UP_SIDES * region.side_px, turn_rad=turn_rad)
         found = detector.detect(picture, View(square, _CLOSE_UP_PX, is_tile=True))
         is_here = same_place(found.regions, np.array([region]))[:, 0]
-        better.append(found[is_here & (found.scores > SURE_SCORE)][:1])
+        better.append(found[is_here & (found.scores > _CLOSE_UP_SCORE)][:1])
     return Detections.concatenate(better)
 
 

@@ -7,12 +7,12 @@ from headtrace.geometry.regions import Region
 
 INPUT_STEP_PX = 32
 """The width and height of the network's input are multiples of this."""
-SMALLEST_FACE_PX = 14.0
+SMALLEST_FACE_PX = 17.0
 """The smallest that it finds reliably, in the pixels of its input."""
 CLEAR_FACE_PX = 20.0
 """A face too small to be made out is often taken for a larger one, but seldom for one this large."""
 
-_WHOLE_PX, _MAX_WHOLE_PX = 128, 192
+_WHOLE_PX, _MAX_WHOLE_PX = 128, 224
 """The picture's shorter side in the first view. It grows if that makes tiles needless."""
 _MAX_INPUT_PX = 384
 _MAX_ZOOM = 6.0

@@ -7,6 +7,7 @@ import numpy as np
 
 from headtrace.arrays import Bools, Floats
 from headtrace.detection.search import (
+    SURE_SCORE,
     add_small,
     count_largest,
     detect_in,
@@ -30,10 +31,12 @@ _STAYED = 0.25
 """The overlap with its candidate under which a landmarker has wandered off to something else."""
 _HOPELESS = 0.05
 _FAIR_SCORE = 0.5
-_UPRIGHT_DEG = 20.0
-"""An upside-down face that is read as an upright one has a larger `error_deg` than this."""
+_CLEAR_DEG = 22.0
+"""An ear, a dog or an upside-down face, read as a face, has a larger `error_deg` than this."""
 _EVIDENCE = 1.25
 """The least sum of the detector's score and the landmarker's presence: one must be fairly sure."""
+_CLEAR_EVIDENCE = 1.1
+_SURE_PRESENCE = 0.75
 
 
 def find_faces(
@@ -70,13 +73,14 @@ def confirm_any_way_up(
 ) -> Landmarks:
     """As `confirm`. A candidate that gives no clear face is tried at other rotations too."""
     found = confirm(picture, landmarker, candidates, thorough)
-    clear = found if found.error_deg is None else found[found.error_deg < _UPRIGHT_DEG]
+    clear = found[_is_clear(found)]
     if len(clear) == len(candidates):
         return found
     is_unclear = ~_belong_to(candidates.regions, regions_of(clear)).any(axis=-1)
     if not (turned := detect_rotated(picture, detector, candidates[is_unclear])):
         return found
-    both = Landmarks.concatenate([confirm(picture, landmarker, turned, thorough), found])
+    others = confirm(picture, landmarker, turned, thorough)
+    both = Landmarks.concatenate([others[_is_clear(others)], found])
     both = both[
         np.argsort(-presence_of(both) if both.error_deg is None else both.error_deg, kind="stable")
     ]
@@ -98,8 +102,20 @@ def confirm(
     stayed = overlaps(regions, candidates.regions).diagonal() > _STAYED
     rows = np.flatnonzero(stayed & (presence > _HOPELESS))
     found = landmarker.find(picture, regions[rows], thorough)
-    found = found[is_face(found) & (presence_of(found) + candidates.scores[rows] > _EVIDENCE)]
-    return _largest_first(found)
+    return _largest_first(found[is_face(found) & _is_believed(found, candidates.scores[rows])])
+
+
+def _is_believed(found: Landmarks, scores: Floats) -> Bools:
+    """A clear face needs little more evidence. Of an unclear one, both networks must be sure."""
+    presence = presence_of(found)
+    if found.error_deg is None:
+        return presence + scores > _EVIDENCE
+    are_sure = (scores > SURE_SCORE) & (presence > _SURE_PRESENCE)
+    return are_sure | _is_clear(found) & (presence + scores > _CLEAR_EVIDENCE)
+
+
+def _is_clear(found: Landmarks) -> Bools:
+    return np.ones(len(found), bool) if found.error_deg is None else found.error_deg < _CLEAR_DEG
 
 
 def _largest_first(found: Landmarks) -> Landmarks:
