@@ -8,18 +8,20 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from headtrace.arrays import start_numba
 from headtrace.assets.model_file import bundled_path
 from headtrace.detection import blazeface, unet
-from headtrace.detection.search import SURE_SCORE, merged
+from headtrace.detection.search import SURE_SCORE, close_up, merged
 from headtrace.detection.tiles import tile_pyramid
 from headtrace.faces import Detections, View
 from headtrace.geometry.overlap import same_place
-from headtrace.geometry.regions import sides_px
+from headtrace.geometry.regions import Region, as_list, sides_px
 from headtrace.media.picture import Picture
 
-_MIN_SCORE = 0.1
-_DOUBT_SCORE = 0.03
+_MIN_SCORE, _FAIR_SCORE, _CLOSE_UP_SCORE = 0.08, 0.7, 0.3
+"""A face with a score between the first two must reach the third in a close-up."""
 _SECONDED, _SECONDED_SCORE = 0.45, 0.96
 """BlazeFace's scores run low: the first of these is as seldom wrong as the U-Net's second."""
 
@@ -35,17 +37,23 @@ class Cascade:
         self.model_sha256 = hashlib.sha256(both).hexdigest()
 
     def detect(self, picture: Picture, view: View) -> Detections:
-        if view.is_tile:
-            return self._unet.detect(picture, view, _MIN_SCORE)
-        found = self._unet.detect(picture, view, _DOUBT_SCORE)
-        is_large = sides_px(found.regions) > blazeface.SMALLEST_SHARE * view.region.side_px
-        ours, scores = found[found.scores > _MIN_SCORE], found.scores[is_large]
-        if len(scores) and scores.min() > SURE_SCORE:
+        ours = self._unet.detect(picture, view, _MIN_SCORE)
+        if len(faint := np.flatnonzero(ours.scores < _FAIR_SCORE)):
+            is_kept = np.ones(len(ours), bool)
+            is_kept[faint] = [self._holds_up(picture, r) for r in as_list(ours.regions[faint])]
+            ours = ours[is_kept]
+        is_large = sides_px(ours.regions) > blazeface.SMALLEST_SHARE * view.region.side_px
+        if view.is_tile or (is_large.any() and ours.scores[is_large].min() > SURE_SCORE):
             return ours
         theirs = _blazeface().detect(picture, view)
         both = merged([ours, theirs])
         is_seconded = same_place(both.regions, theirs.regions[theirs.scores > _SECONDED]).any(-1)
         return merged([Detections(both.regions, both.scores.clip(_SECONDED_SCORE * is_seconded))])
+
+    def _holds_up(self, picture: Picture, region: Region) -> bool:
+        """Whether it shows in a close-up too. That costs a quarter of the landmarker's look."""
+        found = self._unet.detect(picture, close_up(region), _CLOSE_UP_SCORE)
+        return bool(same_place(found.regions, np.array([region])).any())
 
 
 def load(path: Path | None) -> Cascade:

@@ -11,13 +11,14 @@ from headtrace.arrays import Floats, Ints
 from headtrace.errors import InputError
 from headtrace.faces import Detections, Detector, View, pool_for
 from headtrace.geometry.overlap import same_place
-from headtrace.geometry.regions import as_list, sides_px
+from headtrace.geometry.regions import Region, as_list, sides_px
 from headtrace.media.picture import Picture
 
 MAX_FACES = 1000
 
 SURE_SCORE = 0.95
-_CLOSE_UP_PX, _CLOSE_UP_SIDES, _CLOSE_UP_SCORE = (64, 64), 2.0, 0.8
+_CLOSE_UP_PX, _CLOSE_UP_SIDES = (64, 64), 2.0
+_ROTATED_SCORE = 0.8
 _LARGE_SHARE = 0.125
 """Of the picture's longer side. A face that only the tiles show is smaller."""
 
@@ -64,12 +65,16 @@ def detect_rotated(picture: Picture, detector: Detector, candidates: Detections)
     """
     better = [candidates[:0]]
     for region, quarters in product(as_list(candidates.regions), (1, 2, 3)):
-        turn_rad = region.turn_rad + quarters * math.pi / 2
-        square = region._replace(side_px=_CLOSE_UP_SIDES * region.side_px, turn_rad=turn_rad)
-        found = detector.detect(picture, View(square, _CLOSE_UP_PX, is_tile=True))
+        turned = region._replace(turn_rad=region.turn_rad + quarters * math.pi / 2)
+        found = detector.detect(picture, close_up(turned))
         is_here = same_place(found.regions, np.array([region]))[:, 0]
-        better.append(found[is_here & (found.scores > _CLOSE_UP_SCORE)][:1])
+        better.append(found[is_here & (found.scores > _ROTATED_SCORE)][:1])
     return Detections.concatenate(better)
+
+
+def close_up(face: Region) -> View:
+    square = face._replace(side_px=_CLOSE_UP_SIDES * face.side_px)
+    return View(square, _CLOSE_UP_PX, is_tile=True)
 
 
 def suppress_overlaps(regions: Floats) -> Ints:

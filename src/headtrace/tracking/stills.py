@@ -30,7 +30,7 @@ _SETTLED = 0.1
 _STAYED = 0.25
 """The overlap with its candidate under which a landmarker has wandered off to something else."""
 _HOPELESS = 0.05
-_FAIR_SCORE = 0.5
+_FAINT_SCORE, _FAIR_SCORE = 0.3, 0.5
 _CLEAR_DEG = 22.0
 """An ear, a dog or an upside-down face, read as a face, has a larger `error_deg` than this."""
 _EVIDENCE = 1.25
@@ -71,13 +71,14 @@ def confirm_any_way_up(
     candidates: Detections,
     thorough: bool,
 ) -> Landmarks:
-    """As `confirm`. A candidate that gives no clear face is tried at other rotations too."""
+    """As `confirm`. A candidate that gives no clear face is tried at other rotations, unless faint."""
     found = confirm(picture, landmarker, candidates, thorough)
     clear = found[_is_clear(found)]
     if len(clear) == len(candidates):
         return found
     is_unclear = ~_belong_to(candidates.regions, regions_of(clear)).any(axis=-1)
-    if not (turned := detect_rotated(picture, detector, candidates[is_unclear])):
+    unclear = candidates[is_unclear & (candidates.scores > _FAINT_SCORE)]
+    if not (turned := detect_rotated(picture, detector, unclear)):
         return found
     others = confirm(picture, landmarker, turned, thorough)
     both = Landmarks.concatenate([others[_is_clear(others)], found])
