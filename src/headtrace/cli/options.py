@@ -8,7 +8,13 @@ from typer import Option
 
 from headtrace.errors import UsageError
 
-Detector = Annotated[str | None, Option(metavar="NAME", help="What proposes faces. Default: unet.")]
+Detector = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|FILE",
+        help="What proposes faces: unet, blazeface or a model. Default: the landmarker's own.",
+    ),
+]
 Landmarker = Annotated[
     str | None,
     Option(

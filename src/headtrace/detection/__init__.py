@@ -5,8 +5,9 @@ from os import PathLike
 from headtrace.assets.registry import load_method
 from headtrace.faces import Detector
 
-DETECTORS = {"unet": f"{__name__}.cascade"}
-DEFAULT_DETECTOR = "unet"
+DETECTORS = {"unet": f"{__name__}.cascade", "blazeface": f"{__name__}.reframed"}
+DEFAULT_DETECTOR = "blazeface"
+"""For a landmarker that names no other in its attribute `detector`."""
 
 DetectorChoice = str | PathLike[str] | Detector | None
 

@@ -1,5 +1,7 @@
 """Google's short-range BlazeFace, which finds large faces that are about upright."""
 
+from functools import cache
+
 import numpy as np
 
 from headtrace.assets.model_file import bundled_path, read_model
@@ -38,3 +40,7 @@ class BlazeFace:
         scores, sides = 1 / (1 + np.exp(-logits[rows])), sizes.mean(axis=1).clip(1)
         sightings = [scores, centres + self._anchors_px[rows], sides, second - first]
         return faces_of(np.column_stack(sightings), square, _INPUT_PX)
+
+
+bundled = cache(BlazeFace)
+"""It is loaded when it is first needed."""

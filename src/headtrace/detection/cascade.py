@@ -1,4 +1,4 @@
-"""The default detector: our U-Net, with a second opinion from BlazeFace where it is in doubt.
+"""Our U-Net, with a second opinion from BlazeFace where it is in doubt.
 
 The U-Net is the quicker, and sees small and turned faces. BlazeFace has learned from far more
 photos, and knows large faces in odd light or in profile better.
@@ -45,7 +45,7 @@ class Cascade:
         is_large = sides_px(ours.regions) > blazeface.SMALLEST_SHARE * view.region.side_px
         if view.is_tile or (is_large.any() and ours.scores[is_large].min() > SURE_SCORE):
             return ours
-        theirs = _blazeface().detect(picture, view)
+        theirs = blazeface.bundled().detect(picture, view)
         both = merged([ours, theirs])
         is_seconded = same_place(both.regions, theirs.regions[theirs.scores > _SECONDED]).any(-1)
         return merged([Detections(both.regions, both.scores.clip(_SECONDED_SCORE * is_seconded))])
@@ -64,7 +64,3 @@ def load(path: Path | None) -> Cascade:
 @cache
 def _bundled() -> Cascade:
     return Cascade(bundled_path(unet.KIND))
-
-
-_blazeface = cache(blazeface.BlazeFace)
-"""It is loaded when it is first needed."""

@@ -47,8 +47,9 @@ class Pipeline(Generic[AnyOptions]):
     def __init__(self, options: AnyOptions) -> None:
         self.options = o = options
         self.cameras = CameraChoice(o.fov_deg, o.focal_px, o.calibration, o.camera)
-        self.detector = load_detector(o.detector)
         self.landmarker = load_landmarker(o.landmarker)
+        usual_detector = getattr(self.landmarker, "detector", None)
+        self.detector = load_detector(usual_detector if o.detector is None else o.detector)
         self.estimator = load_estimator(o.estimator, self.landmarker)
         asked = [bundled_expression()] if o.expression else []
         usual = [*(measure() for measure in MEASURES), *asked]

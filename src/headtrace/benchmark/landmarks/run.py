@@ -18,7 +18,7 @@ from headtrace.datasets.dataset import Dataset
 from headtrace.datasets.label_schemes import checked_eye_corners, known_scheme
 from headtrace.datasets.landmark_sets import points_of
 from headtrace.datasets.table import frames_in, sources_in
-from headtrace.detection import DetectorChoice
+from headtrace.detection import DEFAULT_DETECTOR, DetectorChoice
 from headtrace.errors import InputError, UsageError
 from headtrace.estimators import load_estimator
 from headtrace.estimators.orthographic import Orthographic
@@ -58,6 +58,7 @@ def score_landmarks(
     if len(aligners) > (aligner is not None):
         raise UsageError(f"{dataset.name} has no poses; its one estimator is orthographic")
     loaded: dict[str, Pipeline[Options]] = {}
+    detector = DEFAULT_DETECTOR if detector is None else detector  # all start from the same boxes
     for choice in landmarkers or [None] * bool(aligners or not predictions):
         pipeline = Pipeline(Options(detector=detector, landmarker=choice))
         loaded[unique_label(method_label(choice, pipeline.landmarker), loaded)] = pipeline

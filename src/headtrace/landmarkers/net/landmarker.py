@@ -16,6 +16,7 @@ from headtrace.media.picture import Picture, grey_crops
 class Net:
     name = "net"
     scheme = IBUG_68
+    detector = "unet"
     has_pose = True
     is_thread_safe = True
 
