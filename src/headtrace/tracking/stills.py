@@ -25,7 +25,7 @@ PRESENT = 0.5
 """The presence from which a landmarker holds that a face is there."""
 
 _MAX_RECROPS = 3
-_SETTLED = 0.1
+_SETTLED = 0.06
 """The change of a region, in face widths and radians, under which another pass gains nothing."""
 _STAYED = 0.25
 """The overlap with its candidate under which a landmarker has wandered off to something else."""
