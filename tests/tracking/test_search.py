@@ -30,7 +30,7 @@ def test_a_file_searches_moving_scenery_less_often_and_loses_no_frame(
     monkeypatch.setattr(Cascade, "detect", lambda *args: views.append(args[2]) or detect(*args))
     head, board = cut_out(0, 56), Image.new("RGBA", (150, 400), "brown")
     frames = [
-        scene((board, 17 * n % 400, 180), *[(head, 720, 180)] * (n >= arrival), size=(840, 360))
+        scene((board, 17 * n % 400, 180), *[(head, 720, 180)] * (n >= arrival), size=(1280, 360))
         for n in range(64)
     ]
     table = track(write_video(tmp_path / "a.mp4", frames, times_s=np.arange(64) / 10))

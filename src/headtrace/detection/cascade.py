@@ -22,8 +22,8 @@ from headtrace.media.picture import Picture
 
 _MIN_SCORE, _FAIR_SCORE, _CLOSE_UP_SCORE = 0.08, 0.7, 0.3
 """A face with a score between the first two must reach the third in a close-up."""
-_SECONDED, _SECONDED_SCORE = 0.45, 0.96
-"""BlazeFace's scores run low: the first of these is as seldom wrong as the U-Net's second."""
+_SECONDED, _SECONDED_SCORE = 0.45, 0.995
+"""BlazeFace's scores run low. Above the first, it is wrong as seldom as the U-Net at its surest."""
 
 
 class Cascade:

@@ -1,8 +1,9 @@
-"""Our own detector: a small U-Net, which finds faces of 12 to 45 grey pixels at any rotation.
+"""Our own detector: a small U-Net, which finds faces in grey, at any rotation.
 
-It sees a view beside copies of a half, a quarter and an eighth of its size, so one call finds faces
-of any size. For each cell it gives a logit that a face's centre is near, the offset to that centre
-in sides of the face, the logarithm of the side, and the cosine and sine of the face's turn.
+It knows faces of up to 45 pixels, and sees a view beside copies of a half, a quarter and an eighth
+of its size, so one call finds faces of any size. For each cell it gives a logit that a face's
+centre is near, the offset to that centre in sides of the face, the logarithm of the side, and the
+cosine and sine of the face's turn.
 """
 
 import math
@@ -42,6 +43,7 @@ class UNet:
         left, top = (side_px - width_px) // 2, (side_px - height_px) // 2
         square = picture.crop_grey(view.region, side_px)
         sheet = _pyramid(square[top : top + height_px, left : left + width_px])
+        np.maximum(sheet, 0, out=sheet)  # video has values below its own black
         cells = self._network.run_batch(np.log(sheet[None] + BLACK_LEVEL) + 1)[0][0]
         least_px = view.least_face_px * side_px / view.region.side_px
         sightings = _sightings(cells, math.log(min_score / (1 - min_score)), least_px)

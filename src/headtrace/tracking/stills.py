@@ -30,13 +30,15 @@ _SETTLED = 0.06
 _STAYED = 0.25
 """The overlap with its candidate under which a landmarker has wandered off to something else."""
 _HOPELESS = 0.05
-_FAINT_SCORE, _FAIR_SCORE = 0.3, 0.5
+_FAIR_SCORE = 0.5
 _CLEAR_DEG = 22.0
 """An ear, a dog or an upside-down face, read as a face, has a larger `error_deg` than this."""
 _EVIDENCE = 1.25
 """The least sum of the detector's score and the landmarker's presence: one must be fairly sure."""
 _CLEAR_EVIDENCE = 1.1
 _SURE_PRESENCE = 0.75
+_SURE_IN_VIDEO = 0.99
+"""Of the detector's score. A video gives scenery many chances, and a face that is missed too."""
 
 
 def find_faces(
@@ -71,13 +73,13 @@ def confirm_any_way_up(
     candidates: Detections,
     thorough: bool,
 ) -> Landmarks:
-    """As `confirm`. A candidate that gives no clear face is tried at other rotations, unless faint."""
+    """As `confirm`. A fair candidate that gives no clear face is tried at other rotations too."""
     found = confirm(picture, landmarker, candidates, thorough)
     clear = found[_is_clear(found)]
     if len(clear) == len(candidates):
         return found
     is_unclear = ~_belong_to(candidates.regions, regions_of(clear)).any(axis=-1)
-    unclear = candidates[is_unclear & (candidates.scores > _FAINT_SCORE)]
+    unclear = candidates[is_unclear & (candidates.scores > _FAIR_SCORE)]
     if not (turned := detect_rotated(picture, detector, unclear)):
         return found
     others = confirm(picture, landmarker, turned, thorough)
@@ -103,15 +105,17 @@ def confirm(
     stayed = overlaps(regions, candidates.regions).diagonal() > _STAYED
     rows = np.flatnonzero(stayed & (presence > _HOPELESS))
     found = landmarker.find(picture, regions[rows], thorough)
-    return _largest_first(found[is_face(found) & _is_believed(found, candidates.scores[rows])])
+    sure_score = SURE_SCORE if thorough else _SURE_IN_VIDEO
+    is_believed = _is_believed(found, candidates.scores[rows], sure_score)
+    return _largest_first(found[is_face(found) & is_believed])
 
 
-def _is_believed(found: Landmarks, scores: Floats) -> Bools:
+def _is_believed(found: Landmarks, scores: Floats, sure_score: float) -> Bools:
     """A clear face needs little more evidence. Of an unclear one, both networks must be sure."""
     presence = presence_of(found)
     if found.error_deg is None:
         return presence + scores > _EVIDENCE
-    are_sure = (scores > SURE_SCORE) & (presence > _SURE_PRESENCE)
+    are_sure = (scores > sure_score) & (presence > _SURE_PRESENCE)
     return are_sure | _is_clear(found) & (presence + scores > _CLEAR_EVIDENCE)
 
 
