@@ -53,7 +53,9 @@ def test_values_below_a_videos_black_hide_no_face(portrait):
     planes = (Plane(luma, width, 16, np.eye(2, 3)),)
     picture = Picture(width, height, planes, grey.repeat(3, 0), grey)
     with np.errstate(invalid="raise"):
-        found = DETECTOR.detect(picture, View(Region(width / 2, height / 2, width, 0), is_tile=True))
+        found = DETECTOR.detect(
+            picture, View(Region(width / 2, height / 2, width, 0), is_tile=True)
+        )
     assert found.scores[0] > 0.9
 
 

@@ -39,7 +39,9 @@ def test_everyone_in_a_real_group_is_found_once(shared_data):
 
 
 def test_dogs_are_not_faces(shared_data):
-    assert len(estimate(read_rgb(shared_data / "eval" / "groups" / "dogs.jpg"))) == 0
+    regions = estimate(read_rgb(shared_data / "eval" / "groups" / "dogs.jpg")).landmarks.regions
+    man_on_a_magazine = np.array([[90, 477, 35, 0]])
+    assert same_place(regions, man_on_a_magazine).all()
 
 
 def follow(path, **options):

@@ -7,7 +7,10 @@ from PIL import Image
 from scenes import cut_out, scene
 
 from headtrace import Tracker, UsageError, estimate
+from headtrace.faces import Detections, Landmarks
 from headtrace.geometry import rotations as rot
+from headtrace.geometry.schemes import IBUG_68
+from headtrace.tracking.stills import confirm
 
 
 def first_frame(rgb, **options):
@@ -76,3 +79,35 @@ def test_threads_do_not_disturb_each_other(portrait):
 def test_a_wrong_option_is_refused(options):
     with pytest.raises(UsageError):
         Tracker(**options)
+
+
+class Says:
+    """A landmarker that leaves each region where it is."""
+
+    def __init__(self, presence, error_deg):
+        self.presence, self.error_deg = presence, error_deg
+
+    def find(self, picture, regions, thorough=False):
+        ones = np.ones(len(regions))
+        points_px = np.zeros((len(regions), IBUG_68.count, 2))
+        error_deg = self.error_deg and self.error_deg * ones
+        return Landmarks(IBUG_68, points_px, self.presence * ones, regions, error_deg=error_deg)
+
+
+@pytest.mark.parametrize(
+    ("score", "presence", "error_deg", "in_photo", "in_video"),
+    [
+        (0.2, 1.0, 10, True, True),
+        (1.0, 0.4, 10, False, False),
+        (0.9, 1.0, 35, False, False),
+        (1.0, 0.6, 35, False, False),
+        (0.97, 1.0, 35, True, False),
+        (1.0, 1.0, 35, True, True),
+        (0.2, 1.0, None, False, False),
+        (0.5, 0.9, None, True, True),
+    ],
+)
+def test_an_unclear_face_needs_more_evidence(score, presence, error_deg, in_photo, in_video):
+    candidate = Detections(np.array([[50.0, 50, 40, 0]]), np.array([score]))
+    for thorough, is_kept in (True, in_photo), (False, in_video):
+        assert len(confirm(None, Says(presence, error_deg), candidate, thorough)) == is_kept

@@ -10,7 +10,7 @@ INPUT_STEP_PX = 32
 SMALLEST_FACE_PX = 17.0
 """The smallest that it finds reliably, in the pixels of its input."""
 CLEAR_FACE_PX = 20.0
-"""A face too small to be made out is often taken for a larger one, but seldom for one this large."""
+"""A face too small to make out is often taken for a larger one, but seldom for one this large."""
 
 _WHOLE_PX, _MAX_WHOLE_PX = 128, 224
 """The picture's shorter side in the first view. It grows if that makes tiles needless."""
