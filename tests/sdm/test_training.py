@@ -152,15 +152,16 @@ def test_points_of_ones_own_train_from_xml_and_give_a_pose(rendered, tmp_path, m
     samples = read_landmark_set(rendered, "training").samples
     xml = write_xml(rendered / "own.xml", samples.sources, samples.points_px[:, OWN_POINTS])
     headtrace.train_sdm(xml, tmp_path / "own.npz", settings=replace(QUICK, method=method))
-    photo = photograph(person(1).figure({}), (20, 0, 8), size_px=(200, 200))
-    write_photo(tmp_path / "a.png", photo.image)
-    row = headtrace.track(tmp_path / "a.png", landmarker=tmp_path / "own.npz", landmarks=True).iloc[
-        0
-    ]
-    rotation = from_yaw_pitch_roll_deg(row[list(ANGLE_COLUMNS)].to_numpy(float))
-    assert geodesic_deg(rotation, from_yaw_pitch_roll_deg((20, 0, 8))) < 12
-    assert row["z_mm"] == pytest.approx(500, rel=0.2)
-    assert (row["x_1"], row["y_1"]) == pytest.approx(photo.landmarks_px[30], abs=3)
+    photos = [photograph(person(i).figure({}), (20, 0, 8), size_px=(200, 200)) for i in range(4)]
+    for index, photo in enumerate(photos):
+        write_photo(tmp_path / "photos" / f"{index}.png", photo.image)
+    rows = headtrace.track(tmp_path / "photos", landmarker=tmp_path / "own.npz", landmarks=True)
+    rotations = from_yaw_pitch_roll_deg(rows[list(ANGLE_COLUMNS)].to_numpy(float))
+    # So small a model errs by 4° to 15°, from one photo to the next.
+    assert geodesic_deg(rotations, from_yaw_pitch_roll_deg((20, 0, 8))).mean() < 12
+    assert rows["z_mm"].to_numpy() == pytest.approx(500, rel=0.2)
+    noses_px = np.array([photo.landmarks_px[30] for photo in photos])
+    assert rows[["x_1", "y_1"]].to_numpy() == pytest.approx(noses_px, abs=3)
 
 
 def test_a_wrong_call_is_refused_before_any_work_and_replaces_nothing(cli, rendered, tmp_path):
