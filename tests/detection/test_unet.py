@@ -64,6 +64,14 @@ def test_a_landmarker_gets_the_regions_that_it_learned_from(landmarker, detector
     assert Tracker(landmarker).pipeline.record["detector"]["name"] == detector
 
 
+def test_blazeface_is_as_sure_of_a_face_in_the_dark(portrait):
+    lit, dark = (
+        detect_all(Picture.from_rgb(rgb), load_detector("blazeface")).scores
+        for rgb in (portrait, portrait // 12)
+    )
+    assert dark == pytest.approx(lit, abs=0.05)
+
+
 @pytest.mark.parametrize("quarter_turns", range(4))
 def test_a_small_face_gets_blazefaces_box_any_way_up(quarter_turns):
     rgb = np.rot90(scene((cut_out(0, 50), 300, 200), size=(960, 540)), quarter_turns)

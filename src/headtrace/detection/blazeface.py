@@ -20,6 +20,8 @@ _GRIDS = ((8, 2), (16, 6))
 _ROOM = 1.35
 """Around a face that fills the view."""
 _MIN_SCORE = 0.3
+_WELL_LIT, _MAX_GAIN = 0.6, 8.0
+"""It misses faces in the dark, so a view whose brightest pixel is darker is brightened."""
 
 
 class BlazeFace:
@@ -33,7 +35,9 @@ class BlazeFace:
     def detect(self, picture: Picture, view: View) -> Detections:
         side_px = view.region.side_px * max(_ROOM * min(view.input_px) / max(view.input_px), 1)
         square = view.region._replace(side_px=side_px)
-        offsets_px, logits = self._network(2 * picture.crop_rgb(square, _INPUT_PX) - 1)
+        rgb = picture.crop_rgb(square, _INPUT_PX)
+        gain = 1 / np.clip(rgb.max() / _WELL_LIT, 1 / _MAX_GAIN, 1)
+        offsets_px, logits = self._network(2 * gain * rgb - 1)
         rows = np.flatnonzero(logits > np.log(_MIN_SCORE / (1 - _MIN_SCORE)))
         # For each anchor: the box's centre, its size, the two eyes, and more.
         centres, sizes, first, second = offsets_px.reshape(-1, 8, 2)[rows, :4].swapaxes(0, 1)
