@@ -24,7 +24,7 @@ def net():
 
 def seen(net, figure, angles_deg=(10, 0, 0)):
     rendering = photograph(figure, angles_deg)
-    found = find_faces(Picture.from_rgb(rendering.image), load_detector(), net)
+    found = find_faces(Picture.from_rgb(rendering.image), load_detector(net.detector), net)
     assert len(found) == 1
     return found, rendering
 
@@ -39,7 +39,7 @@ def test_points_and_their_visibility_are_those_of_the_head(net, yaw_deg):
 
 def test_a_thorough_look_at_a_mirror_image_gives_the_mirror_image(net):
     image = photograph(person().figure({"eyeBlinkLeft": 1}), (25, 10, 8)).image
-    region = find_faces(Picture.from_rgb(image), load_detector(), net).regions
+    region = find_faces(Picture.from_rgb(image), load_detector(net.detector), net).regions
     flip, last_px = np.array([-1, 1, 1, -1]), image.shape[1] - 1
     first = net.find(Picture.from_rgb(image), region, thorough=True)
     second = net.find(Picture.from_rgb(image[:, ::-1]), region * flip + (last_px, 0, 0, 0), True)

@@ -3,19 +3,18 @@ import pytest
 from heads import person, photograph
 from scipy.ndimage import gaussian_filter
 
-from headtrace.detection import load_detector
+from headtrace import estimate
 from headtrace.faces import Landmarks
 from headtrace.geometry.rotations import from_yaw_pitch_roll_deg
 from headtrace.geometry.schemes import IBUG_68
 from headtrace.landmarkers import load_landmarker
 from headtrace.media.picture import Picture
 from headtrace.tables.openface import USUAL_FILTER, confidence_of
-from headtrace.tracking.stills import find_faces
 
 
 def confidence(name, yaw_deg=0, spoil=lambda image, points_px: image):
     landmarker, seen = load_landmarker(name), photograph(person().figure({}), (yaw_deg, 0, 0))
-    regions = find_faces(Picture.from_rgb(seen.image), load_detector(), landmarker).regions
+    regions = estimate(seen.image, landmarker=name).landmarks.regions
     image = spoil(seen.image.copy(), seen.landmarks_px.astype(int))
     return confidence_of(landmarker.find(Picture.from_rgb(image), regions)).item()
 

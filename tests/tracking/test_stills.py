@@ -7,6 +7,7 @@ from PIL import Image
 from scenes import cut_out, scene
 
 from headtrace import Tracker, UsageError, estimate
+from headtrace.detection.tiles import tile_pyramid
 from headtrace.faces import Detections, Landmarks
 from headtrace.geometry import rotations as rot
 from headtrace.geometry.schemes import IBUG_68
@@ -58,6 +59,19 @@ def test_everyone_in_a_group_is_found_once_and_the_largest_come_first():
     places = [(x, y) for _, _, x, y in sorted(group, key=lambda face: -face[1])]
     assert_allclose(centres_px(estimate(rgb)), places, atol=15)
     assert_allclose(centres_px(estimate(rgb, max_faces=1)), places[:1], atol=15)
+
+
+def test_an_oversized_box_around_a_small_face_does_not_end_the_search():
+    class Exaggerates:
+        name, views = "exaggerates", staticmethod(tile_pyramid)
+
+        def detect(self, picture, view):
+            region = [700, 300, 100, 0] if view.is_tile else [250, 300, 160, 0]
+            return Detections(np.array([region], float), np.ones(1))
+
+    rgb = scene((cut_out(0, 90), 250, 300), (cut_out(1, 110), 700, 300), size=(1000, 664))
+    faces = estimate(rgb, detector=Exaggerates(), max_faces=1)
+    assert_allclose(centres_px(faces), [(700, 300)], atol=15)
 
 
 @still_and_video

@@ -20,10 +20,11 @@ from headtrace.geometry.overlap import same_place
 from headtrace.geometry.regions import Region, as_list, sides_px
 from headtrace.media.picture import Picture
 
-_MIN_SCORE, _FAIR_SCORE, _CLOSE_UP_SCORE = 0.08, 0.7, 0.3
-"""A face with a score between the first two must reach the third in a close-up."""
+_MIN_SCORE = 0.08
+_FAINT_SCORE, _CLOSE_UP_SCORE = 0.7, 0.3
+"""A faint face is kept only if it reaches this score in a close-up."""
 _SECONDED, _SECONDED_SCORE = 0.45, 0.995
-"""BlazeFace's scores run low. Above the first, it is wrong as seldom as the U-Net at its surest."""
+"""BlazeFace's scores run low: at 0.45 it is wrong as seldom as the U-Net at its surest."""
 
 
 class Cascade:
@@ -38,7 +39,7 @@ class Cascade:
 
     def detect(self, picture: Picture, view: View) -> Detections:
         ours = self._unet.detect(picture, view, _MIN_SCORE)
-        if len(faint := np.flatnonzero(ours.scores < _FAIR_SCORE)):
+        if len(faint := np.flatnonzero(ours.scores < _FAINT_SCORE)):
             is_kept = np.ones(len(ours), bool)
             is_kept[faint] = [self._holds_up(picture, r) for r in as_list(ours.regions[faint])]
             ours = ours[is_kept]

@@ -19,8 +19,8 @@ MAX_FACES = 1000
 SURE_SCORE = 0.95
 _CLOSE_UP_PX, _CLOSE_UP_SIDES = (64, 64), 2.0
 _ROTATED_SCORE = 0.8
-_LARGE_SHARE = 0.125
-"""Of the picture's longer side. A face that only the tiles show is smaller."""
+_SIZE_MARGIN = 1.5
+"""A face's size is misjudged by less than this factor."""
 
 
 def still_views(picture: Picture, detector: Detector) -> list[View]:
@@ -34,10 +34,10 @@ def detect_all(picture: Picture, detector: Detector) -> Detections:
     return add_small(picture, detector, detect_in(picture, detector, [whole]), tiles)
 
 
-def count_largest(picture: Picture, found: Detections) -> int:
-    """How many are surely faces, and larger than any that `add_small` could add."""
-    is_large = sides_px(found.regions) > _LARGE_SHARE * max(picture.width_px, picture.height_px)
-    return int(np.count_nonzero((found.scores > SURE_SCORE) & is_large))
+def count_largest(whole: View, regions: Floats) -> int:
+    """How many are surely larger than any face that this view leaves to the tiles."""
+    least_px = whole.least_face_px or math.inf
+    return int(np.count_nonzero(sides_px(regions) > _SIZE_MARGIN * least_px))
 
 
 def add_small(

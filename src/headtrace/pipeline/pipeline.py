@@ -48,8 +48,7 @@ class Pipeline(Generic[AnyOptions]):
         self.options = o = options
         self.cameras = CameraChoice(o.fov_deg, o.focal_px, o.calibration, o.camera)
         self.landmarker = load_landmarker(o.landmarker)
-        usual_detector = getattr(self.landmarker, "detector", None)
-        self.detector = load_detector(usual_detector if o.detector is None else o.detector)
+        self.detector = load_detector(o.detector or getattr(self.landmarker, "detector", None))
         self.estimator = load_estimator(o.estimator, self.landmarker)
         asked = [bundled_expression()] if o.expression else []
         usual = [*(measure() for measure in MEASURES), *asked]

@@ -38,7 +38,7 @@ _EVIDENCE = 1.25
 _CLEAR_EVIDENCE = 1.1
 _SURE_PRESENCE = 0.75
 _SURE_IN_VIDEO = 0.99
-"""Of the detector's score. A video gives scenery many chances, and a face that is missed too."""
+"""The detector's score. Strict, since scenery gets many chances to pass, as a missed face does."""
 
 
 def find_faces(
@@ -56,9 +56,9 @@ def find_in_steps(
     whole, *tiles = still_views(picture, detector)
     large = detect_in(picture, detector, [whole])
     yield None
-    if tiles and max_faces and count_largest(picture, large) >= max_faces:
+    if tiles and max_faces and count_largest(whole, large.regions) >= max_faces:
         found = confirm_any_way_up(picture, detector, landmarker, large, thorough=True)
-        if len(found) >= max_faces:
+        if count_largest(whole, regions_of(found)) >= max_faces:
             yield found[:max_faces]
             return
     candidates = add_small(picture, detector, large, tiles)
@@ -100,7 +100,10 @@ def _belong_to(candidates: Floats, faces: Floats) -> Bools:
 def confirm(
     picture: Picture, landmarker: Landmarker, candidates: Detections, thorough: bool
 ) -> Landmarks:
-    """The landmarks of the candidates that are faces, each face once, largest first."""
+    """The landmarks of the candidates that are faces, each face once, largest first.
+
+    `thorough` is for a picture that is seen only once: it gets more time, and is less strict.
+    """
     regions, presence = _recrop(picture, landmarker, candidates)
     stayed = overlaps(regions, candidates.regions).diagonal() > _STAYED
     rows = np.flatnonzero(stayed & (presence > _HOPELESS))
