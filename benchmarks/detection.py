@@ -1,4 +1,4 @@
-"""How many faces `estimate` finds in groups, turned and small, and how many it makes up.
+"""How many faces `estimate` finds in hard photos, and how many it makes up.
 
 python benchmarks/detection.py AFLW2000 DLIB_FACES FOLDERS_WITH_NO_FACES...
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 import headtrace
 from headtrace.geometry.regions import regions_from_boxes
@@ -42,6 +42,12 @@ def turned(photos: list, angles_deg: tuple[int, ...]) -> Iterator[Labelled]:
         yield image, np.array([[x, y, side, -np.radians(angle_deg)]])
 
 
+def spoiled(photos: list, blur_px: float = 0, brightness: float = 1) -> Iterator[Labelled]:
+    for path, faces in photos:
+        image = Image.open(path).filter(ImageFilter.GaussianBlur(blur_px))
+        yield ImageEnhance.Brightness(image).enhance(brightness), faces
+
+
 def mosaics(photos: list, face_px: int) -> Iterator[Labelled]:
     """Sheets of 1920 by 1080 pixels, each with 15 photos that are shrunk to one size of face."""
     for first in range(0, len(photos), 15):
@@ -72,6 +78,8 @@ def main() -> None:
         "Groups, at 0.7 to 2.5 times their size": groups(dlib),
         "Turned by 45° or 135°": turned(photos, (45, -45, 135, -135)),
         "On their side or upside down": turned(photos, (90, 180, 270)),
+        "At 8% of their brightness": spoiled(photos, brightness=0.08),
+        **{f"Blurred by {px} px": spoiled(photos, blur_px=px) for px in (5, 8)},
         "Faces of 40 px, in 1080p": mosaics(photos, 40),
         "Faces of 60 px, in 1080p": mosaics(photos, 60),
     }
