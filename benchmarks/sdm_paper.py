@@ -60,7 +60,7 @@ class Trials:
         self.greys, truth = [], []
         for rows, shot in labelled_frames(dataset):
             points_px = dataset.samples.points_px[rows]
-            regions = detected_regions(shot.picture, points_px)
+            regions = detected_regions(shot.picture, load_detector(), points_px)
             labelled = regions_from_boxes(dataset.samples.boxes_px[rows])
             regions = np.where(np.isnan(regions), labelled, regions)
             crops = scaled(regions, MARGIN)
